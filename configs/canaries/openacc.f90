@@ -1,0 +1,90 @@
+! Reports whether an OpenACC compute region runs on a device, and whether
+! that device shares the host's memory.
+module canary_checks
+  use, intrinsic :: iso_c_binding, only: c_f_pointer, c_int, c_loc, c_ptr
+  use openacc
+  implicit none
+  integer, parameter :: n = 256
+contains
+  integer function runs_on_device()
+    integer :: device
+    device = 0
+    !$acc parallel num_gangs(1) copy(device)
+    if (acc_on_device(acc_device_not_host)) device = 1
+    !$acc end parallel
+    runs_on_device = device
+  end function runs_on_device
+
+  logical function loop_is_right()
+    integer, allocatable :: a(:)
+    integer :: i
+    allocate (a(n))
+    do i = 1, n
+      a(i) = i
+    end do
+    !$acc parallel loop copy(a)
+    do i = 1, n
+      a(i) = 2*a(i) + 1
+    end do
+    loop_is_right = .true.
+    do i = 1, n
+      if (a(i) /= 2*i + 1) loop_is_right = .false.
+    end do
+  end function loop_is_right
+
+  ! Nothing is copied back, so the host sees the write only in shared memory.
+  integer function shares_memory()
+    integer, allocatable, target :: a(:)
+    allocate (a(n))
+    a(:) = 0
+    !$acc parallel num_gangs(1) copyin(a)
+    a(1) = 1
+    !$acc end parallel
+    shares_memory = merge(1, 0, a(1) == 1)
+  end function shares_memory
+
+  subroutine write_one(address)
+    type(c_ptr), intent(in) :: address
+    integer(c_int), pointer :: word
+    !$acc routine seq
+    call c_f_pointer(address, word)
+    word = 1
+  end subroutine write_one
+
+  ! Only the address is mapped, not what it points to. This faults a device
+  ! that has no access to host memory.
+  integer function reaches_unmapped()
+    integer(c_int), allocatable, target :: a(:)
+    type(c_ptr) :: address
+    allocate (a(n))
+    a(:) = 0
+    address = c_loc(a(1))
+    !$acc parallel num_gangs(1) copyin(address)
+    call write_one(address)
+    !$acc end parallel
+    reaches_unmapped = merge(1, 0, a(1) == 1)
+  end function reaches_unmapped
+end module canary_checks
+
+program canary
+  use, intrinsic :: iso_fortran_env, only: error_unit, output_unit
+  use canary_checks
+  implicit none
+  integer :: device, shared, reached, env_status
+
+  if (.not. loop_is_right()) then
+    write (error_unit, '(a)') 'canary: the parallel loop gave a wrong result'
+    stop 1
+  end if
+  device = runs_on_device()
+  shared = shares_memory()
+  print '(a,i0,a,i0)', 'canary device=', device, ' shared=', shared
+  flush (output_unit)
+
+  call get_environment_variable('REPROFARM_CANARY_REACH', status=env_status)
+  if (env_status <= 0) then
+    reached = reaches_unmapped()
+    print '(a,i0)', 'canary reached=', reached
+    flush (output_unit)
+  end if
+end program canary
