@@ -1,0 +1,151 @@
+// A stand-in for libcuda.so.1. Where cuda.h renames a function it exports only
+// the new name. Like the driver, it wants cuInit first and a current context
+// for memory.
+
+#include <algorithm>
+#include <cstdio>
+#include <numeric>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "tests/gpu/fake_gpu.h"
+
+namespace reprofarm::fake_gpu {
+namespace {
+
+constexpr int kDeviceUnavailable = 46;
+constexpr int kInvalidContext = 201;
+
+// The physical index of each visible device. A context points at an element.
+std::vector<int> visible;
+const int* current = nullptr;
+
+// As in the driver, the list ends at its first invalid entry.
+std::vector<int> VisibleDevices() {
+  std::vector<int> devices;
+  const char* list = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (list == nullptr) {
+    devices.resize(std::max(Count(), 0));
+    std::iota(devices.begin(), devices.end(), 0);
+    return devices;
+  }
+  std::istringstream entries(list);
+  for (int index = 0; entries >> index && index >= 0 && index < Count();
+       entries.ignore()) {
+    devices.push_back(index);
+  }
+  return devices;
+}
+
+}  // namespace
+
+extern "C" {
+
+int cuInit(unsigned /*flags*/) {
+  if (const int code = Number("FAKE_GPU_INIT_ERROR", 0); code != 0) return code;
+  if (visible.empty()) visible = VisibleDevices();
+  return visible.empty() ? kNoDevice : kSuccess;
+}
+
+int cuGetErrorName(int code, const char** name) {
+  switch (code) {
+    case kOutOfMemory:
+      *name = "CUDA_ERROR_OUT_OF_MEMORY";
+      return kSuccess;
+    case kDeviceUnavailable:
+      *name = "CUDA_ERROR_DEVICE_UNAVAILABLE";
+      return kSuccess;
+    case kNoDevice:
+      *name = "CUDA_ERROR_NO_DEVICE";
+      return kSuccess;
+    case 803:
+      *name = "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH";
+      return kSuccess;
+    case 999:
+      *name = "CUDA_ERROR_UNKNOWN";
+      return kSuccess;
+    default:
+      *name = nullptr;
+      return kInvalidValue;
+  }
+}
+
+int cuDriverGetVersion(int* version) {
+  *version = 12040;
+  return kSuccess;
+}
+
+int cuDeviceGetCount(int* count) {
+  *count = static_cast<int>(visible.size());
+  return visible.empty() ? kNotInitialized : kSuccess;
+}
+
+int cuDeviceGet(int* device, int ordinal) {
+  if (ordinal < 0 || ordinal >= std::ssize(visible)) return kInvalidDevice;
+  *device = ordinal;
+  return kSuccess;
+}
+
+int cuDeviceGetName(char* name, int size, int /*device*/) {
+  std::snprintf(name, size, "%s",
+                Text("FAKE_GPU_NAME", "NVIDIA A100-SXM4-40GB"));
+  return kSuccess;
+}
+
+int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
+  if (attribute != 75 && attribute != 76) return kInvalidValue;
+  const int arch = Number("FAKE_GPU_ARCH", 80);
+  *value = attribute == 75 ? arch / 10 : arch % 10;
+  return kSuccess;
+}
+
+// The last byte is the physical index.
+int cuDeviceGetUuid_v2(unsigned char* uuid, int device) {
+  std::iota(uuid, uuid + 15, 0xf0);
+  uuid[15] = static_cast<unsigned char>(visible.at(device));
+  return kSuccess;
+}
+
+int cuDevicePrimaryCtxRetain(const int** context, int device) {
+  if (visible.at(device) == Number("FAKE_GPU_BUSY", -1))
+    return kDeviceUnavailable;
+  *context = &visible.at(device);
+  return kSuccess;
+}
+
+int cuDevicePrimaryCtxRelease_v2(int /*device*/) { return kSuccess; }
+
+int cuCtxSetCurrent(const int* context) {
+  current = context;
+  return kSuccess;
+}
+
+// CUdeviceptr is a 64-bit integer, which is passed as a pointer is.
+int cuMemAlloc_v2(void** memory, std::size_t size) {
+  return current != nullptr ? Allocate(*current, memory, size)
+                            : kInvalidContext;
+}
+
+#ifndef FAKE_GPU_OMIT_FREE
+int cuMemFree_v2(void* memory) {
+  if (current == nullptr) return kInvalidContext;
+  std::free(memory);
+  return kSuccess;
+}
+#endif
+
+int cuMemcpyHtoD_v2(void* to, const void* from, std::size_t size) {
+  if (current == nullptr) return kInvalidContext;
+  std::memcpy(to, from, size);
+  return kSuccess;
+}
+
+int cuMemcpyDtoH_v2(void* to, const void* from, std::size_t size) {
+  if (current == nullptr) return kInvalidContext;
+  CopyToHost(*current, to, from, size);
+  return kSuccess;
+}
+
+}  // extern "C"
+}  // namespace reprofarm::fake_gpu
