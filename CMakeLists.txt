@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.22)
+project(reprofarm VERSION 0.1.0 LANGUAGES C CXX)
+
+option(REPROFARM_TESTS "Build the tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# reprofarm finds its two helper programs beside itself.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+include_directories(${PROJECT_SOURCE_DIR})
+include_directories(SYSTEM ${PROJECT_BINARY_DIR}/generated)
+
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+foreach(layer base proto configs core programs jobs worker report coordinator cli)
+  add_subdirectory(${layer})
+endforeach()
+
+if(REPROFARM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

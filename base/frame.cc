@@ -1,0 +1,65 @@
+#include "base/frame.h"
+
+#include <sys/socket.h>
+
+#include <cerrno>
+
+namespace reprofarm {
+namespace {
+
+bool ReadExactly(int socket, char* to, std::size_t size) {
+  while (size > 0) {
+    const ssize_t got = recv(socket, to, size, 0);
+    if (got < 0 && errno == EINTR) continue;
+    if (got <= 0) return false;
+    to += got;
+    size -= got;
+  }
+  return true;
+}
+
+}  // namespace
+
+bool WriteFrame(int socket, const Frame& frame) {
+  std::string bytes = ToBytes<std::size_t>(0);
+  for (const std::string& field : frame) {
+    bytes.append(ToBytes(field.size())).append(field);
+  }
+  const std::size_t size = bytes.size() - sizeof size;
+  bytes.replace(0, sizeof size, ToBytes(size));
+  for (std::size_t done = 0; done < bytes.size();) {
+    const ssize_t sent =
+        send(socket, &bytes[done], bytes.size() - done, MSG_NOSIGNAL);
+    if (sent < 0 && errno != EINTR) return false;
+    if (sent > 0) done += sent;
+  }
+  return true;
+}
+
+std::optional<Frame> ReadFrame(int socket) {
+  std::size_t size = 0;
+  if (!ReadExactly(socket, reinterpret_cast<char*>(&size), sizeof size)) {
+    return std::nullopt;
+  }
+  std::string bytes(size, '\0');
+  if (!ReadExactly(socket, bytes.data(), size)) return std::nullopt;
+  Frame frame;
+  for (std::size_t at = 0; at + sizeof size <= bytes.size(); at += size) {
+    std::memcpy(&size, &bytes[at], sizeof size);
+    at += sizeof size;
+    frame.push_back(bytes.substr(at, size));
+  }
+  return frame;
+}
+
+std::vector<char*> Pointers(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) {
+    pointers.push_back(const_cast<char*>(text.c_str()));
+  }
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+}  // namespace reprofarm

@@ -1,0 +1,38 @@
+#include "base/hash.h"
+
+#include <openssl/sha.h>
+
+#include <array>
+#include <random>
+
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+
+namespace reprofarm {
+
+std::string Hash(absl::string_view data) {
+  std::array<unsigned char, SHA256_DIGEST_LENGTH> digest{};
+  SHA256(reinterpret_cast<const unsigned char*>(data.data()), data.size(),
+         digest.data());
+  return absl::BytesToHexString(
+      {reinterpret_cast<const char*>(digest.data()), digest.size()});
+}
+
+std::string HashParts(std::initializer_list<absl::string_view> parts) {
+  std::string joined;
+  for (const absl::string_view part : parts) {
+    absl::StrAppend(&joined, part.size(), ":", part);
+  }
+  return Hash(joined);
+}
+
+std::uint64_t RandomNumber() {
+  std::random_device device;
+  return std::uniform_int_distribution<std::uint64_t>()(device);
+}
+
+std::string RandomName() {
+  return absl::StrCat(absl::Hex(RandomNumber() >> 16, absl::kZeroPad12));
+}
+
+}  // namespace reprofarm

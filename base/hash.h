@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+
+#include "absl/strings/string_view.h"
+
+namespace reprofarm {
+
+// SHA-256, in hexadecimal.
+std::string Hash(absl::string_view data);
+
+// A hash of several texts that no other split of the same bytes shares.
+std::string HashParts(std::initializer_list<absl::string_view> parts);
+
+std::uint64_t RandomNumber();
+
+// Twelve random hexadecimal digits.
+std::string RandomName();
+
+}  // namespace reprofarm

@@ -1,0 +1,191 @@
+// The only file that includes CLI11, which is slow to compile.
+#include <CLI/CLI.hpp>
+
+#include "base/status.h"
+#include "cli/options.h"
+#include "proto/version.h"
+
+namespace reprofarm {
+namespace {
+
+// Adds flags to one command, under a heading of its help.
+class Flags {
+ public:
+  Flags(CLI::App& app, Options& options, const std::string& name,
+        const std::string& help)
+      : command_(*app.add_subcommand(name, help)) {
+    command_.callback([&options, name] { options.command = name; });
+    One("--state", options.state, "DIR",
+        "The farm's folder (default .reprofarm)");
+  }
+
+  void Heading(std::string heading) { heading_ = std::move(heading); }
+
+  template <typename Value>
+  CLI::Option* One(const std::string& name, Value& value,
+                   const std::string& type, const std::string& help) {
+    return command_.add_option(name, value, help)
+        ->type_name(type)
+        ->group(heading_);
+  }
+
+  // Each use takes one value, so that paths may follow.
+  void Many(const std::string& name, Strings& values, const std::string& type,
+            const std::string& help) {
+    One(name, values, type, help)->allow_extra_args(false);
+  }
+
+  void Switch(const std::string& name, bool& value, const std::string& help) {
+    command_.add_flag(name, value, help)->group(heading_);
+  }
+
+ private:
+  CLI::App& command_;
+  std::string heading_ = "Options";
+};
+
+void AddWhere(Flags& flags, Options& o) {
+  flags.Heading("Where");
+  flags.One("--site", o.site, "FILE",
+            "Toolchains and platforms (default: detect this machine's)");
+  flags.Many("--platform", o.selection.platforms, "NAME",
+             "Only this platform; may repeat");
+  flags.Many("--toolchain", o.selection.toolchains, "NAME",
+             "Only this toolchain; may repeat");
+  flags.Many("--mode", o.selection.modes, "MODE",
+             "Only copy, unified, managed or host; may repeat");
+  flags.Many("--node", o.nodes, "NAME", "Only this node; may repeat");
+}
+
+void AddCampaign(Flags& flags, Options& o) {
+  flags.One("paths", o.paths, "PATH", "Programs, or folders of them");
+  AddWhere(flags, o);
+  flags.Heading("Axes");
+  flags.Many("--opt", o.selection.opts, "FLAGS",
+             "One variant each time it is given (default -O2)");
+  flags.Many("--env", o.selection.env, "NAME=VALUE",
+             "For runs; one name given several times is an axis");
+  flags.Heading("Programs");
+  flags.Many("--flags", o.flags, "FLAGS", "Build flags for every program");
+  flags.One("--openmp", o.openmp, "VERSION",
+            "The OpenMP version to ask for, such as 5.2");
+  flags.Many("--exclude", o.exclude, "GLOB",
+             "Leave out these files or folders; may repeat");
+  flags.One("--timeout", o.timeout, "TIME",
+            "The limit for one run (default 60s)");
+  flags.Many("--expect", o.expect, "TEXT",
+             "Tokens that one output line must hold; may repeat");
+  flags.Many("--reject", o.reject, "REGEX",
+             "A pattern that the output must not hold; may repeat");
+  flags.Many("--control", o.controls, "FILE",
+             "A one-change variant of the programs; may repeat");
+  flags.One("--finding", o.finding, "ID",
+            "In place of PATH: that finding's stored programs");
+  flags.Heading("Campaign");
+  flags
+      .One("--jobs", o.jobs, "N",
+           "Builds at a time on each worker (default: one a core)")
+      ->check(CLI::Range(1, 4096));
+  flags.One("--name", o.name, "NAME", "The campaign's name (default run-N)");
+  flags.Switch("--fresh", o.fresh,
+               "Start a new campaign, even if one could resume");
+  flags.Switch("--dry-run", o.dry_run,
+               "Print the matrix and the commands, and run nothing");
+  flags.Switch("--json", o.json, "Print JSON");
+}
+
+void AddReading(Flags& flags, Options& o) {
+  flags.One("--name", o.name, "NAME", "The campaign (default: the latest)");
+}
+
+void AddCommands(CLI::App& app, Options& o) {
+  Flags run(app, o, "run", "Run programs to the end and print the findings");
+  AddCampaign(run, o);
+
+  Flags doctor(app, o, "doctor",
+               "Check that Slurm, the GPUs and the toolchains work");
+  doctor.One("--wait", o.wait, "TIME",
+             "How long to wait for pilots (default 10m)");
+  doctor.Switch("--json", o.json, "Print JSON");
+  AddWhere(doctor, o);
+
+  Flags findings(app, o, "findings", "List a campaign's findings");
+  AddReading(findings, o);
+  findings.Switch("--json", o.json, "Print JSON");
+
+  Flags show(app, o, "show",
+             "Print the matrix and the evidence of a finding or a program");
+  show.One("subject", o.subject, "FINDING|PROGRAM",
+           "A finding's id, or a program's")
+      ->required();
+  AddReading(show, o);
+  show.Switch("--json", o.json, "Print JSON");
+
+  Flags exporting(app, o, "export", "Write every cell to standard output");
+  AddReading(exporting, o);
+  exporting.One("--format", o.format, "FORMAT", "jsonl (the default)");
+
+  Flags worker(app, o, "worker",
+               "Serve a running coordinator from this machine");
+  worker.One("--platform", o.platform, "NAME",
+             "The platform that this machine belongs to");
+  worker.One("--node", o.node, "NAME",
+             "This node's name (default: Slurm's, or the host name)");
+  worker.One("--time-limit", o.time_limit, "TIME",
+             "Return all work and end before this has passed");
+  worker.One("--patience", o.patience, "TIME",
+             "End when the coordinator is away this long (default 10m)");
+  worker.Heading("");
+  worker.One("--pilot", o.pilot, "TOKEN", "Set by the coordinator");
+}
+
+// Explains the first word that no command or flag matched.
+absl::Status Unmatched(const CLI::App& app) {
+  const bool top = app.get_subcommands().empty();
+  const CLI::App& command = top ? app : *app.get_subcommands()[0];
+  const Strings extras = app.remaining(true);
+  if (extras.empty()) return absl::OkStatus();
+  const std::string word = extras[0].substr(0, extras[0].find('='));
+  Strings valid;
+  if (word.starts_with('-')) {
+    for (const CLI::Option* option : command.get_options()) {
+      for (const std::string& name : option->get_lnames())
+        valid.push_back("--" + name);
+    }
+    return Unknown("flag", word, valid);
+  }
+  if (!top)
+    return BadInput(command.get_name(), " does not take \"", word, "\"");
+  for (const CLI::App* other : app.get_subcommands(nullptr))
+    valid.push_back(other->get_name());
+  return Unknown("command", word, valid);
+}
+
+}  // namespace
+
+absl::StatusOr<Options> ParseArguments(int argc, char** argv) {
+  Options options;
+  CLI::App app("A test farm for GPU-offload compilers.", "reprofarm");
+  app.set_version_flag("--version", std::string("reprofarm ") + kRelease);
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Exit status: 0 no findings, 1 findings, 2 bad usage or input, 3 "
+      "incomplete.");
+  app.get_formatter()->column_width(28);
+  AddCommands(app, options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) {
+      app.exit(error);
+      return Options{};
+    }
+    RETURN_IF_ERROR(Unmatched(app));
+    return BadInput(error.what(), "; see --help");
+  }
+  if (options.command.empty())
+    return BadInput("no command given\n\n", app.help());
+  return options;
+}
+
+}  // namespace reprofarm

@@ -1,0 +1,172 @@
+#include "base/signals.h"
+#include "base/status.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/site_loader.h"
+#include "coordinator/coordinator.h"
+#include "report/json.h"
+#include "report/table.h"
+
+namespace reprofarm {
+namespace {
+
+class Checks {
+ public:
+  void Add(const std::string& result, const std::string& platform,
+           const std::string& check, const std::string& detail) {
+    rows_.push_back({result, platform, check, FirstLine(detail)});
+  }
+
+  std::ptrdiff_t CountOf(const std::string& result) const {
+    return std::ranges::count(rows_, result,
+                              [](const Strings& row) { return row[0]; });
+  }
+
+  const std::vector<Strings>& rows() const { return rows_; }
+
+ private:
+  std::vector<Strings> rows_ = {{"result", "platform", "check", "detail"}};
+};
+
+// Returns the platforms whose pilots Slurm would accept.
+absl::StatusOr<Strings> CheckSlurm(const Options& options, Site& site,
+                                   Checks& checks) {
+  ASSIGN_OR_RETURN(const v1::Campaign matrix,
+                   ExpandMatrix(site, options.selection));
+  Strings sound;
+  Strings known;
+  for (PlatformConfig& config : site.platforms) {
+    v1::Platform& platform = config.platform;
+    if (std::ranges::count(matrix.platforms(), platform.name(),
+                           &v1::Platform::name) == 0)
+      continue;
+    const absl::StatusOr<Strings> all =
+        LocateNodes(options, options.nodes, platform);
+    Append(known, all.value_or(options.nodes));
+    if (all.ok() && !options.nodes.empty() && platform.nodes().empty())
+      continue;
+    const absl::Status status =
+        all.ok() ? TestPilotRequest(options, platform) : all.status();
+    if (status.ok()) sound.push_back(platform.name());
+    if (!platform.has_slurm()) continue;
+    checks.Add(status.ok() ? "ok" : "FAILED", platform.name(),
+               "Slurm accepts the request",
+               status.ok()
+                   ? Count(platform.nodes_size(), "node")
+                   : absl::StrCat(config.where, ": ", status.message()));
+  }
+  for (const std::string& node : options.nodes) {
+    if (!Contains(known, node))
+      return At("--node", Unknown("node", node, known));
+  }
+  return sound;
+}
+
+// A campaign of no programs, with a lane for every kind that can be built.
+void AddEveryKind(v1::Campaign& campaign) {
+  std::set<std::string> seen;
+  for (const v1::Variant& variant : campaign.variants()) {
+    for (const v1::Recipe& recipe : variant.recipes()) {
+      if (seen.insert(Describe(recipe.kind())).second) {
+        *campaign.add_kinds()->mutable_kind() = recipe.kind();
+      }
+    }
+  }
+  campaign.set_name("doctor");
+}
+
+void ReportPlatform(const v1::Campaign& campaign, const PoolStatus& pool,
+                    const std::vector<LaneStatus>& lanes, Checks& checks) {
+  std::vector<LaneStatus> own;
+  std::ranges::copy_if(
+      lanes, std::back_inserter(own), [&](const LaneStatus& lane) {
+        return VariantView(campaign, lane.variant).platform.name() ==
+               pool.platform;
+      });
+  const std::string check = "a worker connects and its GPUs answer";
+  if (pool.hardware.empty()) {
+    const std::optional<v1::Hold> hold =
+        own.empty() ? std::nullopt : own[0].hold;
+    const std::string reason =
+        pool.pilots.reason.empty() ? "" : " (" + pool.pilots.reason + ")";
+    checks.Add("FAILED", pool.platform, check,
+               hold ? hold->reason()
+                    : "none came in time" + reason + "; --wait allows longer");
+    return;
+  }
+  checks.Add("ok", pool.platform, check, pool.hardware);
+  for (const LaneStatus& lane : own) {
+    const VariantView view(campaign, lane.variant);
+    const bool dropped = lane.hold && lane.hold->dropped();
+    checks.Add(lane.works ? "ok"
+               : dropped  ? "dropped"
+                          : "FAILED",
+               pool.platform,
+               absl::StrCat(view.toolchain.name(), ", ", view.variant.mode(),
+                            ", ", Describe(lane.kind)),
+               lane.works.value_or(lane.hold ? lane.hold->reason()
+                                             : "not tried in time"));
+  }
+}
+
+// Returns true if some toolchain works.
+absl::StatusOr<bool> CheckWorkers(const Options& options, const Site& site,
+                                  v1::Campaign campaign, Duration wait,
+                                  Checks& checks) {
+  AddEveryKind(campaign);
+  // Inside --state, which the compute nodes can see, and apart from its
+  // campaigns.
+  ASSIGN_OR_RETURN(const TempFolder folder,
+                   TempFolder::Make(options.state, "doctor-"));
+  Console console;
+  CoordinatorConfig config = site.coordinator;
+  config.metrics = "off";
+  ASSIGN_OR_RETURN(
+      const auto coordinator,
+      Coordinator::Open(State(folder.path()), config,
+                        [&](const Notice& notice) { console.Say(notice); }));
+  CatchStopSignals();
+  RETURN_IF_ERROR(coordinator->Listen(IsRemote(campaign)));
+  const CampaignId id{1};
+  coordinator->Start(id, campaign, /*canaries_only=*/true);
+  for (const Instant deadline = Now() + wait;
+       coordinator->Running(id) && StopSignal() == 0 && Now() < deadline;) {
+    RETURN_IF_ERROR(coordinator->Step(100ms));
+  }
+  const std::vector<LaneStatus> lanes = coordinator->scheduler().LanesOf(id);
+  for (const PoolStatus& pool : coordinator->scheduler().Pools()) {
+    ReportPlatform(campaign, pool, lanes, checks);
+  }
+  return std::ranges::any_of(
+      lanes, [](const LaneStatus& lane) { return lane.works.has_value(); });
+}
+
+}  // namespace
+
+absl::StatusOr<Exit> DoctorCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const Duration wait,
+                   At("--wait", ParseDuration(options.wait)));
+  ASSIGN_OR_RETURN(Site site, LoadSite(options));
+  Checks checks;
+  ASSIGN_OR_RETURN(const Strings sound, CheckSlurm(options, site, checks));
+  bool usable = false;
+  if (!sound.empty()) {
+    std::erase_if(site.platforms, [&](const PlatformConfig& config) {
+      return !Contains(sound, config.platform.name());
+    });
+    Selection selection = options.selection;
+    selection.platforms.clear();
+    ASSIGN_OR_RETURN(v1::Campaign campaign, ExpandMatrix(site, selection));
+    ASSIGN_OR_RETURN(
+        usable, CheckWorkers(options, site, std::move(campaign), wait, checks));
+  }
+  const std::ptrdiff_t failed = checks.CountOf("FAILED");
+  const std::string verdict = failed > 0 ? Count(failed, "check") + " failed.\n"
+                              : usable   ? "The site is ready.\n"
+                                         : "No toolchain works here.\n";
+  Print(options.json ? TableJson(checks.rows())
+                     : Table(checks.rows(), "") + verdict);
+  return failed == 0 && usable ? Exit::kClean : Exit::kFindings;
+}
+
+}  // namespace reprofarm

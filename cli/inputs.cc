@@ -1,0 +1,207 @@
+#include "cli/inputs.h"
+
+#include <future>
+
+#include "base/status.h"
+#include "cli/commands.h"
+#include "cli/site_loader.h"
+#include "worker/toolchains.h"
+
+namespace reprofarm {
+namespace {
+
+using ProgramSource = std::function<absl::Status(const ProgramSink&)>;
+
+// A finding's programs, as an earlier campaign stored them.
+struct Recalled {
+  v1::Campaign campaign;
+  std::vector<PackedProgram> programs;
+  // Where it showed.
+  Strings opts;
+  Strings env;
+};
+
+absl::Status AddStored(const CampaignReader& reader, const v1::Program& program,
+                       Recalled& recalled) {
+  for (const PackedProgram& other : recalled.programs) {
+    if (other.program.id() == program.id()) return absl::OkStatus();
+  }
+  PackedProgram& packed =
+      recalled.programs.emplace_back(PackedProgram{program});
+  for (const v1::SourceFile& file : program.files()) {
+    ASSIGN_OR_RETURN(packed.contents[file.hash()], reader.File(file.hash()));
+  }
+  for (const std::string& id : program.controls()) {
+    const absl::StatusOr<Judged> control = reader.Program(id);
+    if (absl::IsNotFound(control.status())) continue;
+    RETURN_IF_ERROR(control.status());
+    RETURN_IF_ERROR(AddStored(reader, control->record.program(), recalled));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Recalled> Recall(const Options& options) {
+  const ReadFunction read = ReaderFor(options);
+  ASSIGN_OR_RETURN(const std::vector<std::uint64_t> ids,
+                   CampaignReader::List(read));
+  Strings known;
+  for (const std::uint64_t id : ids) {
+    ASSIGN_OR_RETURN(const auto reader, CampaignReader::Open(read, id));
+    ASSIGN_OR_RETURN(const Results results, reader->ReadResults());
+    ASSIGN_OR_RETURN(const Finding* finding,
+                     MatchFinding(results, options.finding));
+    for (const Finding& other : results.findings) known.push_back(other.id);
+    if (finding == nullptr) continue;
+    Recalled recalled{reader->campaign()};
+    for (const std::size_t row : finding->rows) {
+      RETURN_IF_ERROR(AddStored(*reader, results.rows[row].program, recalled));
+      for (const Cell& cell : results.rows[row].cells) {
+        if (cell.finding != finding->id) continue;
+        const v1::Variant& variant =
+            VariantView(recalled.campaign, cell.variant).variant;
+        recalled.opts.push_back(variant.opt());
+        for (const v1::Variable& variable : variant.env()) {
+          recalled.env.push_back(variable.name() + "=" + variable.value());
+        }
+      }
+    }
+    return recalled;
+  }
+  return Unknown("finding", options.finding, known);
+}
+
+// A finding that showed only at -O3 must not look fixed at the default -O2.
+void Inherit(const Recalled& recalled, Options& options, Strings& remarks) {
+  const v1::Campaign& earlier = recalled.campaign;
+  if (options.selection.opts.empty()) options.selection.opts = recalled.opts;
+  if (options.selection.env.empty()) options.selection.env = recalled.env;
+  if (options.flags.empty())
+    options.flags = {ShellJoin(ToStrings(earlier.flags()))};
+  if (options.timeout.empty())
+    options.timeout = absl::StrCat(earlier.limits().run_ms(), "ms");
+  if (options.site.empty() && !earlier.site_file().empty()) {
+    options.site = earlier.site_file();
+    remarks.push_back(absl::StrCat("using ", options.site, ", as campaign ",
+                                   earlier.name(), " did"));
+  }
+}
+
+absl::Status CheckFlags(const Options& options) {
+  if (options.paths.empty() == options.finding.empty()) {
+    return BadInput(options.paths.empty()
+                        ? "name the programs or folders to run, or a --finding"
+                        : "--finding takes the place of PATH; give only one");
+  }
+  if (!options.finding.empty() &&
+      !(options.controls.empty() && options.exclude.empty())) {
+    return BadInput("--control and --exclude go with PATH, not with --finding");
+  }
+  if (!options.name.empty())
+    RETURN_IF_ERROR(At("--name", CheckName(options.name)));
+  const Strings versions = {"4.0", "4.5", "5.0", "5.1", "5.2", "6.0", "6.1"};
+  if (!options.openmp.empty() && !Contains(versions, options.openmp)) {
+    return At("--openmp", Unknown("version", options.openmp, versions));
+  }
+  for (const std::string& pattern : options.reject) {
+    RETURN_IF_ERROR(At("--reject", CheckPattern(pattern)));
+  }
+  for (const std::string& text : options.expect) {
+    if (FirstLine(text).empty() || Lines(text).size() > 1) {
+      return BadInput(
+          "--expect takes the text of one line; repeat it for several");
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Lays --expect, --reject and --openmp over each program.
+ProgramSource WithFlags(const ProgramSource& source, const Options& options) {
+  return [source, options](const ProgramSink& sink) {
+    const auto amend = [&](PackedProgram packed) {
+      v1::Oracle& oracle = *packed.program.mutable_oracle();
+      for (const std::string& text : options.expect) oracle.add_expect(text);
+      for (const std::string& pattern : options.reject)
+        oracle.add_reject(pattern);
+      if (!options.openmp.empty())
+        packed.program.set_openmp_version(options.openmp);
+      return sink.program(std::move(packed));
+    };
+    return source({amend, sink.passed_over});
+  };
+}
+
+// Users rebuild compilers under one name, and a campaign must not span two. A
+// compiler that only the compute nodes have is checked there, by its canary.
+std::string Banners(const v1::Campaign& campaign) {
+  std::vector<std::future<std::string>> answers;
+  std::set<std::string> asked;
+  for (const v1::Toolchain& toolchain : campaign.toolchains()) {
+    if (!asked.insert(toolchain.name()).second) continue;
+    answers.push_back(std::async(std::launch::async, [&toolchain] {
+      InstalledToolchain installed(toolchain);
+      Runner runner;
+      std::string text;
+      for (const v1::Compiler& compiler : toolchain.compilers()) {
+        text += installed.Prepare(compiler, runner)
+                    .value_or(CompilerInfo{})
+                    .banner +
+                "\n";
+      }
+      return text;
+    }));
+  }
+  std::string all;
+  for (std::future<std::string>& answer : answers) all += answer.get();
+  return all;
+}
+
+}  // namespace
+
+absl::StatusOr<Inputs> GatherInputs(Options options) {
+  RETURN_IF_ERROR(CheckFlags(options));
+  Inputs inputs;
+  ProgramSource source;
+  if (!options.finding.empty()) {
+    ASSIGN_OR_RETURN(const Recalled recalled, At("--finding", Recall(options)));
+    Inherit(recalled, options, inputs.remarks);
+    source = [programs = recalled.programs](const ProgramSink& sink) {
+      for (const PackedProgram& packed : programs)
+        RETURN_IF_ERROR(sink.program(packed));
+      return absl::OkStatus();
+    };
+  }
+  for (const std::string& path : options.paths) {
+    if (!IsFolder(path) && !IsFile(path)) return NoSuchPath(path);
+  }
+  ASSIGN_OR_RETURN(inputs.site, LoadSite(options));
+  if (!options.timeout.empty()) {
+    ASSIGN_OR_RETURN(const Duration limit,
+                     At("--timeout", ParseDuration(options.timeout)));
+    inputs.site.limits.set_run_ms(limit.count());
+  }
+  ASSIGN_OR_RETURN(
+      const Strings flags,
+      At("--flags", SplitWords(absl::StrJoin(options.flags, " "))));
+  if (!options.dry_run) RETURN_IF_ERROR(PreparePlatforms(options, inputs.site));
+
+  v1::Campaign& campaign = inputs.campaign.campaign;
+  ASSIGN_OR_RETURN(campaign, ExpandMatrix(inputs.site, options.selection));
+  campaign.set_name(options.name);
+  if (!options.site.empty()) campaign.set_site_file(Absolute(options.site));
+  FindOptions find{.paths = options.paths,
+                   .exclude = options.exclude,
+                   .controls = options.controls,
+                   .families = Keys(inputs.site.families)};
+  for (const std::string& flag : AnchorFlags(flags, ".", find.search))
+    campaign.add_flags(flag);
+  if (!source)
+    source = [find](const ProgramSink& sink) {
+      return FindPrograms(find, sink);
+    };
+  inputs.campaign.programs = WithFlags(source, options);
+  inputs.campaign.fresh = options.fresh;
+  if (!options.dry_run) inputs.campaign.banners = Banners(campaign);
+  return inputs;
+}
+
+}  // namespace reprofarm

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+
+#include "base/text.h"
+#include "core/matrix.h"
+
+namespace reprofarm {
+
+// The command line, as given. docs/commands.md says what each field means.
+struct Options {
+  std::string command;
+  std::string state = ".reprofarm";
+  std::string name;
+  bool json = false;
+
+  // Where.
+  std::string site;
+  Selection selection;
+  Strings nodes;
+
+  // Programs.
+  Strings paths;
+  Strings flags;
+  std::string openmp;
+  Strings exclude;
+  std::string timeout;
+  Strings expect;
+  Strings reject;
+  Strings controls;
+  std::string finding;
+
+  int jobs = 0;
+  bool fresh = false;
+  bool dry_run = false;
+
+  // show, export, doctor.
+  std::string subject;
+  std::string format = "jsonl";
+  std::string wait = "10m";
+
+  // worker.
+  std::string platform;
+  std::string node;
+  std::string pilot;
+  std::string time_limit;
+  std::string patience = "10m";
+};
+
+// Bad input for a wrong flag. For --help and --version it prints, and returns
+// options with no command.
+absl::StatusOr<Options> ParseArguments(int argc, char** argv);
+
+}  // namespace reprofarm

@@ -1,0 +1,119 @@
+// The commands that read a campaign.
+#include <iostream>
+
+#include "base/status.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "coordinator/state.h"
+#include "report/json.h"
+#include "report/list.h"
+#include "report/show.h"
+
+namespace reprofarm {
+namespace {
+
+// The program that `subject` names: by its id, the end of its id, or a path.
+absl::StatusOr<Judged> MatchProgram(const CampaignReader& reader,
+                                    const Results& results,
+                                    const std::string& subject) {
+  absl::StatusOr<Judged> exact = reader.Program(subject);
+  if (!absl::IsNotFound(exact.status())) return exact;
+  const std::string path = Absolute(subject);
+  Strings known;
+  Strings matches;
+  RETURN_IF_ERROR(reader.ForEach([&](const Judged& judged) {
+    const std::string& id = known.emplace_back(judged.record.program().id());
+    if (id.ends_with("/" + subject) || path.ends_with("/" + id))
+      matches.push_back(id);
+    return absl::OkStatus();
+  }));
+  if (matches.size() == 1) return reader.Program(matches[0]);
+  if (!matches.empty())
+    return BadInput("\"", subject, "\" could be ",
+                    absl::StrJoin(matches, " or "));
+  for (const Finding& finding : results.findings) known.push_back(finding.id);
+  return BadInput("campaign ", reader.campaign().name(),
+                  " has no finding or program \"", subject, "\"; ",
+                  Suggest(subject, known));
+}
+
+}  // namespace
+
+ReadFunction ReaderFor(const Options& options) {
+  return [state = State(options.state)](const v1::ReadRequest& request) {
+    return state.Read(request);
+  };
+}
+
+absl::StatusOr<Exit> PrintFindings(const CampaignReader& reader,
+                                   const Options& options) {
+  ASSIGN_OR_RETURN(const Results results, reader.ReadResults());
+  if (options.json) {
+    ASSIGN_OR_RETURN(const std::string json, FindingsJson(reader, results));
+    std::cout << json;
+  } else {
+    ASSIGN_OR_RETURN(const std::string text, FindingsText(reader, results));
+    Print(text + SummaryText(reader.campaign(), results));
+  }
+  if (results.tally.Total() == 0) {
+    std::cerr << "reprofarm: no toolchain works here, so nothing ran; see "
+                 "`reprofarm doctor`\n";
+    return Exit::kIncomplete;
+  }
+  if (results.tally[Verdict::kIncomplete] > 0) return Exit::kIncomplete;
+  return results.findings.empty() ? Exit::kClean : Exit::kFindings;
+}
+
+absl::StatusOr<Exit> FindingsCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const auto reader,
+                   CampaignReader::Open(ReaderFor(options), options.name));
+  RETURN_IF_ERROR(PrintFindings(*reader, options).status());
+  return Exit::kClean;
+}
+
+absl::StatusOr<Exit> ShowCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const auto reader,
+                   CampaignReader::Open(ReaderFor(options), options.name));
+  ASSIGN_OR_RETURN(const Results results, reader->ReadResults());
+  ASSIGN_OR_RETURN(const Finding* finding,
+                   MatchFinding(results, options.subject));
+  std::vector<Judged> programs;
+  std::string text;
+  if (finding == nullptr) {
+    ASSIGN_OR_RETURN(programs.emplace_back(),
+                     MatchProgram(*reader, results, options.subject));
+  } else {
+    ASSIGN_OR_RETURN(text, FindingText(*reader, results, *finding));
+    text += "\n";
+    for (const std::size_t row : finding->rows) {
+      ASSIGN_OR_RETURN(programs.emplace_back(),
+                       reader->Program(results.rows[row].program.id()));
+    }
+  }
+  if (options.json) {
+    ASSIGN_OR_RETURN(const std::string json,
+                     ShowJson(*reader, results, finding, programs));
+    std::cout << json;
+    return Exit::kClean;
+  }
+  text += ProgramText(reader->campaign(), programs[0],
+                      finding == nullptr ? "" : finding->id);
+  if (programs.size() > 1)
+    text += "\nIts other programs, each of which `show` takes:\n";
+  for (std::size_t i = 1; i < programs.size(); ++i) {
+    absl::StrAppend(&text, "  ", programs[i].record.program().id(), "\n");
+  }
+  Print(text);
+  return Exit::kClean;
+}
+
+absl::StatusOr<Exit> ExportCommand(const Options& options) {
+  if (options.format != "jsonl")
+    return At("--format", Unknown("format", options.format, {"jsonl"}));
+  ASSIGN_OR_RETURN(const auto reader,
+                   CampaignReader::Open(ReaderFor(options), options.name));
+  RETURN_IF_ERROR(ExportJsonl(*reader, std::cout));
+  return Exit::kClean;
+}
+
+}  // namespace reprofarm

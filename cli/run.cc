@@ -1,0 +1,122 @@
+#include "base/signals.h"
+#include "base/status.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/inputs.h"
+#include "cli/site_loader.h"
+#include "coordinator/coordinator.h"
+#include "report/json.h"
+#include "report/plan.h"
+#include "worker/toolchains.h"
+
+namespace reprofarm {
+namespace {
+
+std::string PilotsText(const v1::Campaign& campaign, const Site& site,
+                       const State& state) {
+  std::string text;
+  for (const v1::Platform& platform : campaign.platforms()) {
+    if (!platform.has_slurm()) continue;
+    const PilotJob job = JobFor({.token = PoolOf(platform) + "-ID"}, platform,
+                                state, site.coordinator.worker_patience);
+    absl::StrAppend(
+        &text, "\nPilots for ", platform.name(), ", up to ",
+        platform.slurm().max_pilots(), " at a time\n  ",
+        ShellJoin(
+            SlurmLauncher(SlurmOptionsFor(platform, state)).SubmitCommand(job)),
+        "\n");
+  }
+  return text;
+}
+
+absl::StatusOr<Exit> DryRun(const Inputs& inputs, const Options& options) {
+  std::vector<v1::Program> programs;
+  ASSIGN_OR_RETURN(v1::Campaign surveyed,
+                   Survey(inputs.campaign, [&](const PackedProgram& packed) {
+                     programs.push_back(packed.program);
+                     return absl::OkStatus();
+                   }));
+  const OpenCampaign open(0, std::move(surveyed));
+  Runner runner;
+  // A dry run runs no setup, so such a toolchain keeps the placeholder.
+  const RuntimeDirOf runtime_dir = [&](const VariantView& view,
+                                       const v1::Kind& kind) {
+    const CompilerInfo unknown{.runtime_dir = "{runtime_dir}"};
+    if (!view.toolchain.setup().empty()) return unknown.runtime_dir;
+    return open.toolchains[view.variant.toolchain()]
+        ->Prepare(view.CompilerFor(kind), runner)
+        .value_or(unknown)
+        .runtime_dir;
+  };
+  Print(options.json
+            ? TableJson(PlanRows(open.campaign, programs, runtime_dir))
+            : PlanText(open.campaign, programs, runtime_dir) +
+                  PilotsText(open.campaign, inputs.site, State(options.state)));
+  return Exit::kClean;
+}
+
+void Announce(const Admitted& admitted, const State& state, Console& console) {
+  const v1::Campaign& campaign = admitted.campaign;
+  std::uint64_t programs = 0;
+  for (const v1::KindCount& count : campaign.kinds())
+    programs += count.programs();
+  console.Say(
+      absl::StrCat(admitted.resumed ? "resuming campaign " : "new campaign ",
+                   campaign.name(), ": ", Count(programs, "program"), ", ",
+                   Count(campaign.variants_size(), "variant"), ", ",
+                   Count(CountCells(campaign), "cell")));
+  for (const v1::PassedOver& passed : campaign.passed_over()) {
+    if (passed.error())
+      console.Say(Notice{Notice::kWarning, "not run: " + passed.reason()});
+  }
+  for (const v1::Platform& platform : campaign.platforms()) {
+    if (!platform.manual()) continue;
+    console.Say(absl::StrCat(
+        "on each node of ", platform.name(), ", start: ",
+        ShellJoin({SiblingProgram("reprofarm"), "worker", "--state",
+                   state.folder(), "--platform", platform.name()})));
+  }
+}
+
+// Runs the campaign until it ends or a signal comes, and returns its id.
+absl::StatusOr<CampaignId> Conduct(const Inputs& inputs, const State& state) {
+  Console console;
+  for (const std::string& remark : inputs.remarks) console.Say(remark);
+  ASSIGN_OR_RETURN(
+      const auto coordinator,
+      Coordinator::Open(state, inputs.site.coordinator,
+                        [&](const Notice& notice) { console.Say(notice); }));
+  ASSIGN_OR_RETURN(const Admitted admitted,
+                   Admit(inputs.campaign, coordinator->store()));
+  Announce(admitted, state, console);
+  CatchStopSignals();
+  RETURN_IF_ERROR(coordinator->Listen(IsRemote(admitted.campaign)));
+  coordinator->Start(admitted.id, admitted.campaign);
+  while (coordinator->Running(admitted.id)) {
+    if (StopSignal() != 0) {
+      console.Say("stopping; cancelling the pilots");
+      break;
+    }
+    if (const absl::Status status = coordinator->Step(100ms); !status.ok()) {
+      return absl::AbortedError(absl::StrCat(
+          status.message(),
+          "; nothing is lost, and the same command resumes the campaign"));
+    }
+    console.Show(coordinator->scheduler().ProgressOf(admitted.id),
+                 coordinator->scheduler().Pools());
+  }
+  return admitted.id;
+}
+
+}  // namespace
+
+absl::StatusOr<Exit> RunCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const Inputs inputs, GatherInputs(options));
+  if (options.dry_run) return DryRun(inputs, options);
+  ASSIGN_OR_RETURN(const CampaignId id, Conduct(inputs, State(options.state)));
+  ASSIGN_OR_RETURN(const auto reader,
+                   CampaignReader::Open(ReaderFor(options), id.value));
+  return PrintFindings(*reader, options);
+}
+
+}  // namespace reprofarm

@@ -1,0 +1,11 @@
+# Writes OUTPUT, a C++ file that holds each of FILES (separated by |) below ROOT.
+string(REPLACE "|" ";" files "${FILES}")
+set(text "#include \"configs/embedded.h\"\nnamespace reprofarm {\n")
+string(APPEND text "const std::map<std::string, std::string_view>& EmbeddedFiles() {\n")
+string(APPEND text "static const std::map<std::string, std::string_view> files = {\n")
+foreach(file IN LISTS files)
+  file(READ ${ROOT}/${file} content)
+  string(APPEND text "{\"${file}\", R\"embedded(${content})embedded\"},\n")
+endforeach()
+string(APPEND text "};\nreturn files;\n}\n}\n")
+file(WRITE ${OUTPUT} "${text}")

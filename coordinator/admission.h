@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+
+#include "coordinator/store.h"
+#include "programs/finder.h"
+
+namespace reprofarm {
+
+// All that a campaign is made from.
+struct CampaignInput {
+  // Without `kinds` and `passed_over`. An empty name gets a numbered one.
+  v1::Campaign campaign;
+  std::function<absl::Status(const ProgramSink&)> programs;
+  // The compilers' banners, as far as they can be had before any job runs.
+  std::string banners;
+  // Never resume.
+  bool fresh = false;
+};
+
+// Reads the programs, and counts them in the campaign that it returns. Those
+// that some variant builds go to `each`; it is bad input if there are none.
+absl::StatusOr<v1::Campaign> Survey(
+    const CampaignInput& input,
+    const std::function<absl::Status(const PackedProgram&)>& each);
+
+struct Admitted {
+  CampaignId id;
+  v1::Campaign campaign;
+  bool resumed = false;
+};
+
+// Stores a new campaign, or finds the unfinished one with the same inputs. On
+// an error the store is as it was.
+absl::StatusOr<Admitted> Admit(const CampaignInput& input, Store& store);
+
+}  // namespace reprofarm

@@ -1,0 +1,152 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "coordinator/fleet.h"
+#include "coordinator/lane.h"
+#include "core/findings.h"
+
+namespace reprofarm {
+
+// A worker, as far as choosing its work goes.
+struct Taker {
+  WorkerId id;
+  std::string pool;
+  std::string node;
+};
+
+struct LaneStatus {
+  std::uint32_t variant = 0;
+  v1::Kind kind;
+  // The compiler's banner, once a canary has passed.
+  std::optional<std::string> works;
+  // Set if the lane was given up.
+  std::optional<v1::Hold> hold;
+};
+
+struct Progress {
+  // Cells that have ended, by verdict.
+  Tally settled;
+  std::uint64_t total = 0;
+  // Cells that showed a failure and have no verdict yet.
+  std::uint64_t confirming = 0;
+};
+
+// The unfinished cells of one campaign. It is part of the scheduler's state
+// machine, and does no I/O.
+//
+// Cells are read from the store shortly before they are needed, and a finished
+// cell leaves one byte behind. After a restart the same reading finds what was
+// done, so there is no other recovery.
+class Backlog {
+ public:
+  // `pools` names the pool of each platform. With `canaries_only`, the campaign
+  // ends when each lane has been tried on one worker.
+  Backlog(CampaignId id, v1::Campaign campaign,
+          const std::map<std::string, std::string>& pools, bool canaries_only);
+
+  const v1::Campaign& campaign() const { return campaign_; }
+  const Progress& progress() const { return progress_; }
+  std::vector<LaneStatus> Lanes() const;
+  bool Uses(const std::string& pool) const;
+  bool Ended() const;
+
+  void RequestLoads(Effects& effects);
+  void OnLoaded(const Load& load, std::vector<LoadedCell> cells,
+                Effects& effects);
+  void OnReloaded(CellKey key, Attempts attempts, Effects& effects);
+
+  // Committed attempts that this object has not seen.
+  void OnAttempts(CellKey key, const Attempts& attempts, Effects& effects);
+  // The lease is over. `blame`: its worker died, perhaps of this very cell.
+  void OnLeaseEnded(CellKey key, bool blame, Effects& effects);
+
+  void OnCanary(const Taker& taker, const v1::CanaryResult& result,
+                Effects& effects);
+  void OnWorkerLeft(const Taker& taker);
+
+  // The canaries that `taker` must run before it can take waiting work.
+  std::vector<v1::CanaryTask> CanariesFor(const Taker& taker);
+  bool AwaitsCanary(WorkerId worker) const;
+
+  struct Pick {
+    v1::Task task;
+    Duration cost{};
+    bool alone = false;
+  };
+  // Each leases cells, if there are any for `taker`. The first takes cells that
+  // were tried before; `empty` says that the worker has no other lease.
+  std::optional<Pick> PickAgain(const Taker& taker, bool empty);
+  std::optional<Pick> PickFresh(const Taker& taker);
+
+  // Adds this campaign's needs to `demand`, and gives up on the cells that no
+  // node of the pool will ever take. `live` are the nodes that have workers.
+  void Review(const std::string& pool, const NodeSet& live, const Fleet& fleet,
+              Instant now, Demand& demand, Effects& effects);
+
+ private:
+  // A cell's byte: one of these, or its verdict.
+  enum Mark : std::uint8_t {
+    kUnread = 100,
+    kFresh,
+    kActive,
+    kReloading,
+    kDropped
+  };
+  struct ActiveCell {
+    std::size_t lane = 0;
+    // Without their output.
+    Attempts attempts;
+    Stage stage = Stage::kFirstRun;
+    bool suspect = false;
+    bool leased = false;
+    std::optional<Placement> queued;
+    // Attempts lost to the infrastructure, by node, and the latest.
+    std::map<std::string, int> mishaps;
+    std::string last_mishap;
+    std::string last_mishap_node;
+    int workers_lost = 0;
+  };
+
+  std::uint8_t& MarkOf(CellKey key);
+  std::optional<std::size_t> LaneOf(std::uint32_t variant,
+                                    const v1::Kind& kind) const;
+  std::uint32_t ToolchainOf(std::uint32_t variant) const;
+  bool HasWork(const Lane& lane) const;
+  void SkipStale(Lane& lane);
+
+  void Activate(std::size_t lane, std::uint64_t program, Attempts attempts,
+                Effects& effects);
+  void Reconsider(CellKey key, Effects& effects);
+  void Dequeue(CellKey key, ActiveCell& cell);
+  void Settle(CellKey key, Verdict verdict);
+  void Unsettle(CellKey key);
+  void GiveUp(CellKey key, const std::string& reason, Effects& effects);
+  void GiveUpLane(Lane& lane, const std::string& reason, Effects& effects);
+  std::string BannerProblem(const Lane& lane, const std::string& banner);
+  void ReviewQueues(Lane& lane, const NodeSet& live, const Fleet& fleet,
+                    Instant now, Demand& demand, Effects& effects);
+
+  const CampaignId id_;
+  const v1::Campaign campaign_;
+  const bool canaries_only_;
+  std::vector<VerdictRules> rules_;
+  std::vector<Lane> lanes_;
+  std::map<CellKey, ActiveCell> active_;
+  // By variant and program.
+  std::vector<std::vector<std::uint8_t>> marks_;
+  // By program: which of the campaign's kinds it is.
+  std::vector<std::uint8_t> kinds_;
+  std::size_t reloading_ = 0;
+  Progress progress_;
+  Precedents precedents_;
+  // By toolchain and language: the compiler that this campaign's attempts used.
+  std::map<std::pair<std::uint32_t, std::string>, std::string> banners_;
+  // A broken toolchain is told once, not once for each of its lanes.
+  std::set<std::string> told_;
+};
+
+}  // namespace reprofarm

@@ -1,0 +1,287 @@
+#include "coordinator/coordinator.h"
+
+#include <future>
+
+#include "base/hash.h"
+#include "base/status.h"
+#include "proto/credentials.h"
+
+namespace reprofarm {
+namespace {
+
+constexpr std::size_t kBlobBatchBytes = 4 << 20;
+constexpr Duration kPublishEvery = 250ms;
+constexpr std::size_t kLogLinesShown = 5;
+
+}  // namespace
+
+Coordinator::Coordinator(State state, CoordinatorConfig config, Notify notify)
+    : state_(std::move(state)),
+      config_(std::move(config)),
+      notify_(std::move(notify)),
+      scheduler_(
+          {config_.lease_timeout, config_.idle_timeout, RandomNumber() >> 2}) {}
+
+absl::StatusOr<std::unique_ptr<Coordinator>> Coordinator::Open(
+    const State& state, const CoordinatorConfig& config, Notify notify) {
+  std::unique_ptr<Coordinator> made(
+      new Coordinator(state, config, std::move(notify)));
+  ASSIGN_OR_RETURN(made->lock_, state.Own());
+  ASSIGN_OR_RETURN(made->store_, Store::Open(state.store()));
+  ASSIGN_OR_RETURN(made->credentials_,
+                   IsFile(state.credentials())
+                       ? ReadCredentials(state.credentials())
+                       : MakeCredentials());
+  return made;
+}
+
+Coordinator::~Coordinator() { Stop(); }
+
+absl::Status Coordinator::ServeMetrics() {
+  if (config_.metrics == "off") return absl::OkStatus();
+  absl::StatusOr<std::string> url = metrics_.Serve(
+      config_.metrics.empty() ? "127.0.0.1:9464" : config_.metrics);
+  // On a login node, another user's farm may have the usual port.
+  if (!url.ok() && config_.metrics.empty()) url = metrics_.Serve("127.0.0.1:0");
+  if (url.ok()) Tell({Notice::kInfo, "metrics at " + *url});
+  return url.status();
+}
+
+absl::Status Coordinator::Listen(bool remote) {
+  RETURN_IF_ERROR(ServeMetrics());
+  const std::string listen = !config_.listen.empty() ? config_.listen
+                             : remote                ? HostName() + ":0"
+                                                     : "127.0.0.1:0";
+  const auto arrive = [this](WorkerId worker,
+                             std::optional<v1::WorkerMessage> message) {
+    mailbox_.Post([this, worker, message = std::move(message)]() mutable {
+      inbox_.emplace_back(worker, std::move(message));
+    });
+  };
+  ASSIGN_OR_RETURN(
+      server_,
+      Server::Start(
+          listen, credentials_,
+          {.message = arrive,
+           .ended = [arrive](WorkerId worker) { arrive(worker, std::nullopt); },
+           .read =
+               [this](const v1::ReadRequest& request,
+                      const Server::Respond<v1::ReadReply>& respond) {
+                 mailbox_.Post([=, this] { respond(store_->Answer(request)); });
+               }}));
+  std::string host = listen.substr(0, listen.rfind(':'));
+  if (host == "0.0.0.0" || host == "[::]") host = HostName();
+  if (!config_.advertise.empty()) host = config_.advertise;
+  credentials_.set_address(absl::StrCat(host, ":", server_->port()));
+  return WriteCredentials(state_.credentials(), credentials_);
+}
+
+void Coordinator::AddDriver(const v1::Platform& platform) {
+  const std::string pool = PoolOf(platform);
+  if (platform.manual() || drivers_.contains(pool)) return;
+  drivers_[pool] = std::make_unique<PilotDriver>(
+      platform, state_, config_.worker_patience,
+      PilotDriver::Handlers{
+          .submitted =
+              [this](const PilotOrder& order, const absl::Status& status) {
+                mailbox_.Post([=, this] {
+                  scheduler_.OnSubmitted(order, status, Now());
+                });
+              },
+          .polled =
+              [this, pool](const absl::StatusOr<JobStates>& jobs) {
+                mailbox_.Post([=, this] { OnPolled(pool, jobs); });
+              },
+          .cancelled =
+              [this](const PilotOrder& order, const absl::Status& status) {
+                // After a failure, the next poll brings another try.
+                if (status.ok())
+                  mailbox_.Post([=, this] { scheduler_.OnCancelled(order); });
+              }});
+}
+
+void Coordinator::OnPolled(const std::string& pool,
+                           const absl::StatusOr<JobStates>& jobs) {
+  if (jobs.ok()) {
+    unpolled_.erase(pool);
+    scheduler_.OnPolled(pool, *jobs, Now());
+  } else if (unpolled_.insert(pool).second) {
+    Tell({Notice::kWarning,
+          absl::StrCat(jobs.status().message(), "; still trying")});
+  }
+}
+
+void Coordinator::Start(CampaignId id, const v1::Campaign& campaign,
+                        bool canaries_only) {
+  running_[id] = campaign;
+  scheduler_.OnCampaign(id, campaign, canaries_only);
+  for (const v1::Platform& platform : campaign.platforms()) AddDriver(platform);
+}
+
+absl::Status Coordinator::SendBlobs(WorkerId worker,
+                                    const v1::WorkerMessage& message) {
+  v1::CoordinatorMessage reply;
+  std::size_t bytes = 0;
+  for (const std::string& hash : message.fetch()) {
+    v1::Blob& blob = *reply.add_blobs();
+    blob.set_hash(hash);
+    ASSIGN_OR_RETURN(*blob.mutable_content(), store_->GetBlob(hash));
+    bytes += blob.content().size();
+    if (bytes < kBlobBatchBytes) continue;
+    server_->Send(worker, std::exchange(reply, {}));
+    bytes = 0;
+  }
+  if (!reply.blobs().empty()) server_->Send(worker, std::move(reply));
+  return absl::OkStatus();
+}
+
+absl::Status Coordinator::Ingest() {
+  const auto inbox = std::exchange(inbox_, {});
+  // A worker that talks nonsense is sent away; only the store's trouble is
+  // ours.
+  const auto tolerate = [&](WorkerId worker, const absl::Status& status) {
+    if (!absl::IsInvalidArgument(status)) return status;
+    server_->Close(worker, status);
+    return absl::OkStatus();
+  };
+  // One commit serves all that has arrived, and comes before any
+  // acknowledgement.
+  std::map<const v1::TaskResult*, bool> stored;
+  RETURN_IF_ERROR(store_->Transaction([&] {
+    for (const auto& [worker, message] : inbox) {
+      if (!message) continue;
+      for (const v1::TaskResult& result : message->results()) {
+        const absl::StatusOr<bool> is_new = store_->AddResult(result);
+        RETURN_IF_ERROR(tolerate(worker, is_new.status()));
+        if (is_new.ok()) stored[&result] = *is_new;
+      }
+      RETURN_IF_ERROR(tolerate(worker, SendBlobs(worker, *message)));
+    }
+    return absl::OkStatus();
+  }));
+  for (const auto& [worker, message] : inbox) {
+    if (!message) {
+      scheduler_.OnStreamEnded(worker, Now());
+      for (const auto& [pool, driver] : drivers_) driver->PollSoon();
+      continue;
+    }
+    for (const v1::TaskResult& result : message->results()) {
+      const auto is_new = stored.find(&result);
+      if (is_new == stored.end()) continue;
+      scheduler_.OnResult(worker, result, is_new->second);
+      const auto campaign = running_.find({result.campaign()});
+      if (is_new->second && campaign != running_.end()) {
+        metrics_.OnResult(campaign->second, result);
+      }
+    }
+    scheduler_.OnMessage(worker, *message, Now());
+  }
+  return absl::OkStatus();
+}
+
+void Coordinator::Tell(Notice notice) const {
+  if (!notice.pilot.empty()) {
+    const fs::path file = PilotLog(state_.logs(), notice.pilot);
+    const std::string log = ReadFile(file).value_or("");
+    const std::vector<absl::string_view> lines = Lines(log);
+    absl::StrAppend(&notice.text,
+                    lines.empty() ? "; it left no log in " : "; from ",
+                    file.string(), lines.empty() ? "" : ":");
+    for (std::size_t i = lines.size() - std::min(lines.size(), kLogLinesShown);
+         i < lines.size(); ++i) {
+      absl::StrAppend(&notice.text, "\n", lines[i]);
+    }
+  }
+  notify_(notice);
+}
+
+absl::Status Coordinator::Record(const Effects& effects) {
+  for (const auto& [id, hold] : effects.holds)
+    RETURN_IF_ERROR(store_->AddHold(id, hold));
+  for (const CampaignId id : effects.ended) {
+    if (scheduler_.ProgressOf(id).settled[Verdict::kIncomplete] == 0) {
+      RETURN_IF_ERROR(store_->MarkFinished(id));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Coordinator::Apply(Effects effects) {
+  for (Notice& notice : effects.notices) Tell(std::move(notice));
+  if (!effects.holds.empty() || !effects.ended.empty()) {
+    RETURN_IF_ERROR(store_->Transaction([&] { return Record(effects); }));
+  }
+  for (auto& [worker, message] : effects.messages) {
+    for (v1::Task& task : *message.mutable_tasks()) {
+      ASSIGN_OR_RETURN(
+          *task.mutable_program(),
+          store_->GetProgram({task.campaign()}, task.program_index()));
+    }
+    server_->Send(worker, std::move(message));
+  }
+  for (const auto& [worker, why] : effects.disconnects)
+    server_->Close(worker, why);
+  for (const PilotOrder& order : effects.cancels)
+    drivers_.at(order.pool)->Cancel(order);
+  for (const PilotOrder& order : effects.submits)
+    drivers_.at(order.pool)->Submit(order);
+  for (const Load& load : effects.loads) {
+    const std::string& mode =
+        VariantView(running_.at(load.campaign), load.variant).variant.mode();
+    ASSIGN_OR_RETURN(std::vector<LoadedCell> cells,
+                     store_->LoadCells(load, mode));
+    scheduler_.OnLoaded(load, std::move(cells));
+  }
+  for (const Reload& reload : effects.reloads) {
+    ASSIGN_OR_RETURN(Attempts attempts,
+                     store_->GetAttempts(reload.campaign, reload.cell));
+    scheduler_.OnReloaded(reload, std::move(attempts));
+  }
+  if (!effects.ended.empty()) Publish();
+  for (const CampaignId id : effects.ended) running_.erase(id);
+  // What was read may be work to hand out, so the next step must not wait.
+  if (!effects.loads.empty() || !effects.reloads.empty()) mailbox_.Post([] {});
+  return absl::OkStatus();
+}
+
+void Coordinator::Publish() {
+  published_ = Now();
+  for (const auto& [id, campaign] : running_) {
+    metrics_.SetProgress(campaign, scheduler_.ProgressOf(id));
+  }
+  metrics_.SetPools(scheduler_.Pools());
+}
+
+absl::Status Coordinator::Step(Duration patience) {
+  mailbox_.Deliver(patience);
+  if (!inbox_.empty()) RETURN_IF_ERROR(Ingest());
+  RETURN_IF_ERROR(Apply(scheduler_.Advance(Now())));
+  if (Now() - published_ >= kPublishEvery) Publish();
+  return absl::OkStatus();
+}
+
+void Coordinator::Stop() {
+  if (server_ == nullptr) return;
+  server_->DismissAll();
+  for (const auto& [pool, driver] : drivers_) driver->BeginStop();
+  auto stopped = std::async(std::launch::async, [this] {
+    absl::Status status;
+    for (const auto& [pool, driver] : drivers_) status.Update(driver->Stop());
+    // It waits for the calls in progress, which the other thread answers.
+    server_.reset();
+    mailbox_.Post([] {});
+    return status;
+  });
+  while (stopped.wait_for(1ms) != std::future_status::ready)
+    mailbox_.Deliver(20ms);
+  if (const absl::Status status = stopped.get(); !status.ok()) {
+    Tell({Notice::kWarning,
+          absl::StrCat("pilots may be left in the queue (", status.message(),
+                       "); their names start with ",
+                       SlurmOptionsFor({}, state_).job_prefix)});
+  }
+  credentials_.clear_address();
+  WriteCredentials(state_.credentials(), credentials_).IgnoreError();
+}
+
+}  // namespace reprofarm

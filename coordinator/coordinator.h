@@ -1,0 +1,77 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+
+#include "coordinator/admission.h"
+#include "coordinator/metrics.h"
+#include "coordinator/pilots.h"
+#include "coordinator/server.h"
+#include "core/site.h"
+
+namespace reprofarm {
+
+// Joins the scheduler to the world: the store, the workers' streams, the pilots
+// and the metrics. One thread calls every method, and so owns all of the state;
+// other threads only post letters to it.
+class Coordinator {
+ public:
+  using Notify = std::function<void(const Notice&)>;
+
+  // Locks the state and opens its store.
+  static absl::StatusOr<std::unique_ptr<Coordinator>> Open(
+      const State& state, const CoordinatorConfig& config, Notify notify);
+  ~Coordinator();
+
+  Store& store() { return *store_; }
+
+  // Starts to serve. `remote`: workers will run on other hosts.
+  absl::Status Listen(bool remote);
+
+  void Start(CampaignId id, const v1::Campaign& campaign,
+             bool canaries_only = false);
+
+  // Handles what has arrived, waiting up to `patience` for it. After an error,
+  // nothing more can be stored, and nothing unstored has been acknowledged.
+  absl::Status Step(Duration patience);
+
+  bool Running(CampaignId id) const { return running_.contains(id); }
+  const Scheduler& scheduler() const { return scheduler_; }
+
+  // Dismisses the workers, and returns once no pilot is left.
+  void Stop();
+
+ private:
+  Coordinator(State state, CoordinatorConfig config, Notify notify);
+
+  absl::Status ServeMetrics();
+  void AddDriver(const v1::Platform& platform);
+  void OnPolled(const std::string& pool, const absl::StatusOr<JobStates>& jobs);
+  absl::Status Ingest();
+  absl::Status SendBlobs(WorkerId worker, const v1::WorkerMessage& message);
+  absl::Status Apply(Effects effects);
+  absl::Status Record(const Effects& effects);
+  void Tell(Notice notice) const;
+  void Publish();
+
+  const State state_;
+  const CoordinatorConfig config_;
+  const Notify notify_;
+  Fd lock_;
+  std::unique_ptr<Store> store_;
+  v1::Credentials credentials_;
+  Scheduler scheduler_;
+  Metrics metrics_;
+  Instant published_;
+  std::map<CampaignId, v1::Campaign> running_;
+  // From the streams, in order; no message means that the stream has ended.
+  std::vector<std::pair<WorkerId, std::optional<v1::WorkerMessage>>> inbox_;
+  // Pools whose last poll failed.
+  std::set<std::string> unpolled_;
+  Mailbox mailbox_;
+  std::map<std::string, std::unique_ptr<PilotDriver>> drivers_;
+  std::unique_ptr<Server> server_;
+};
+
+}  // namespace reprofarm

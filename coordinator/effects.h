@@ -1,0 +1,82 @@
+// What the scheduler asks of the world.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/id.h"
+#include "core/verdict.h"
+#include "proto/farm.pb.h"
+
+namespace reprofarm {
+
+using CampaignId = Id<struct CampaignTag>;
+// One stream. A worker that reconnects gets a new id.
+using WorkerId = Id<struct WorkerTag>;
+using LeaseId = Id<struct LeaseTag>;
+
+struct CellKey {
+  std::uint64_t program = 0;
+  std::uint32_t variant = 0;
+  friend auto operator<=>(const CellKey&, const CellKey&) = default;
+};
+
+// Read up to `count` cells of one variant and kind, from program `first` on.
+struct Load {
+  CampaignId campaign;
+  std::size_t lane = 0;
+  std::uint32_t variant = 0;
+  v1::Kind kind;
+  std::uint64_t first = 0;
+  std::size_t count = 0;
+};
+
+struct LoadedCell {
+  std::uint64_t program = 0;
+  // False if the program needs another memory mode.
+  bool applies = true;
+  Attempts attempts;
+};
+
+// Read again the attempts of a cell that has left memory.
+struct Reload {
+  CampaignId campaign;
+  CellKey cell;
+};
+
+struct PilotOrder {
+  std::string pool;
+  std::string token;
+  NodeSet exclude;
+};
+
+// Something to tell the user.
+struct Notice {
+  enum Level : std::uint8_t { kInfo, kWarning };
+  Level level = kInfo;
+  std::string text;
+  // The pilot whose log may say more.
+  std::string pilot;
+};
+
+struct Effects {
+  void Notify(Notice::Level level, std::string text, std::string pilot = "") {
+    notices.push_back({level, std::move(text), std::move(pilot)});
+  }
+
+  // Tasks lack their `program`, which is in the store.
+  std::map<WorkerId, v1::CoordinatorMessage> messages;
+  // Streams to end, after their messages, with the reason for the worker.
+  std::map<WorkerId, absl::Status> disconnects;
+  std::vector<Load> loads;
+  std::vector<Reload> reloads;
+  std::vector<PilotOrder> submits;
+  std::vector<PilotOrder> cancels;
+  std::vector<std::pair<CampaignId, v1::Hold>> holds;
+  // Nothing more will be done for these.
+  std::vector<CampaignId> ended;
+  std::vector<Notice> notices;
+};
+
+}  // namespace reprofarm

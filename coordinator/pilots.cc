@@ -1,0 +1,121 @@
+#include "coordinator/pilots.h"
+
+#include "base/hash.h"
+#include "base/status.h"
+#include "jobs/local.h"
+
+namespace reprofarm {
+namespace {
+
+constexpr Duration kLocalPoll = 200ms;
+constexpr int kTriesToCancel = 3;
+
+}  // namespace
+
+SlurmOptions SlurmOptionsFor(const v1::Platform& platform, const State& state) {
+  const v1::Slurm& slurm = platform.slurm();
+  // The same after a restart, and another for each of a user's farms.
+  std::error_code error;
+  const std::string farm =
+      Hash(fs::weakly_canonical(state.folder(), error).string()).substr(0, 8);
+  return {.partition = slurm.partition(),
+          .constraint = slurm.constraint(),
+          .account = slurm.account(),
+          .qos = slurm.qos(),
+          .nodes = slurm.nodes(),
+          .gpus = slurm.gpus(),
+          .cpus = slurm.cpus(),
+          .time = Duration(slurm.time_ms()),
+          .sbatch_args = ToStrings(slurm.sbatch_args()),
+          .job_prefix = absl::StrCat("reprofarm-", farm, "-"),
+          .logs = state.logs()};
+}
+
+PilotJob JobFor(const PilotOrder& order, const v1::Platform& platform,
+                const State& state, Duration patience) {
+  PilotJob job{
+      .token = order.token,
+      .argv = {SiblingProgram("reprofarm"), "worker", "--state", state.folder(),
+               "--pilot", order.token, "--patience", FormatDuration(patience)},
+      .exclude = order.exclude};
+  if (platform.has_slurm()) {
+    Append(job.argv, Strings{"--time-limit",
+                             absl::StrCat(platform.slurm().time_ms(), "ms")});
+  }
+  return job;
+}
+
+PilotDriver::PilotDriver(const v1::Platform& platform, const State& state,
+                         Duration patience, Handlers handlers)
+    : platform_(platform),
+      state_(state),
+      patience_(patience),
+      handlers_(std::move(handlers)) {
+  if (platform.has_slurm()) {
+    launcher_ =
+        std::make_unique<SlurmLauncher>(SlurmOptionsFor(platform, state));
+  } else {
+    launcher_ = std::make_unique<LocalLauncher>(state.logs());
+  }
+  thread_ = std::thread(&PilotDriver::Drive, this);
+}
+
+void PilotDriver::Submit(const PilotOrder& order) {
+  mailbox_.Post([this, order] {
+    if (stopping_) return;
+    const absl::Status status =
+        launcher_->Submit(JobFor(order, platform_, state_, patience_));
+    if (absl::IsDeadlineExceeded(status)) unanswered_.insert(order.token);
+    handlers_.submitted(order, status);
+  });
+}
+
+void PilotDriver::Cancel(const PilotOrder& order) {
+  mailbox_.Post([this, order] {
+    if (!stopping_)
+      handlers_.cancelled(order, launcher_->Cancel({order.token}));
+  });
+}
+
+void PilotDriver::PollSoon() {
+  mailbox_.Post(
+      [this] { next_poll_ = std::min(next_poll_, Now() + kLocalPoll); });
+}
+
+void PilotDriver::Drive() {
+  const Duration interval = platform_.has_slurm()
+                                ? Duration(platform_.slurm().poll_ms())
+                                : kLocalPoll;
+  while (!stopping_) {
+    if (Now() >= next_poll_) {
+      handlers_.polled(launcher_->Poll());
+      next_poll_ = Now() + interval;
+    }
+    mailbox_.Deliver(next_poll_ - Now());
+  }
+  for (int tries = 0; tries < kTriesToCancel; ++tries) {
+    stopped_ = CancelAll();
+    if (stopped_.ok()) break;
+  }
+}
+
+absl::Status PilotDriver::CancelAll() {
+  ASSIGN_OR_RETURN(const JobStates jobs, launcher_->Poll());
+  std::set<std::string> tokens = unanswered_;
+  for (const auto& [token, job] : jobs) tokens.insert(token);
+  return tokens.empty() ? absl::OkStatus()
+                        : launcher_->Cancel(ToStrings(tokens));
+}
+
+void PilotDriver::BeginStop() {
+  stopping_ = true;
+  mailbox_.Post([] {});
+}
+
+absl::Status PilotDriver::Stop() {
+  BeginStop();
+  if (thread_.joinable()) thread_.join();
+  return stopped_;
+}
+
+}  // namespace reprofarm

@@ -1,0 +1,372 @@
+#include "coordinator/scheduler.h"
+
+#include "base/hash.h"
+#include "base/status.h"
+
+namespace reprofarm {
+namespace {
+
+// A worker holds two tasks for each slot, or this much work if that is more, so
+// that it never waits for the network.
+constexpr Duration kLookAhead = 500ms;
+constexpr int kMostTasksPerSlot = 64;
+
+}  // namespace
+
+std::string PoolOf(const v1::Platform& platform) {
+  v1::Platform essence = platform;
+  essence.clear_nodes();
+  return absl::StrCat(platform.name(), "-",
+                      Hash(essence.SerializeAsString()).substr(0, 6));
+}
+
+void Scheduler::OnCampaign(CampaignId id, const v1::Campaign& campaign,
+                           bool canaries_only) {
+  std::map<std::string, std::string> pools;
+  for (const v1::Platform& platform : campaign.platforms()) {
+    const std::string pool = pools[platform.name()] = PoolOf(platform);
+    fleets_.try_emplace(pool, pool, platform, options_.seed)
+        .first->second.Reset(platform);
+  }
+  // A newcomer gets its share from now on, not what it missed.
+  Duration served = campaigns_.empty() ? 0ms : Duration::max();
+  for (const auto& [other, state] : campaigns_)
+    served = std::min(served, state.served);
+  ended_.erase(id);
+  campaigns_.emplace(
+      id, Campaign{Backlog(id, campaign, pools, canaries_only), served});
+}
+
+void Scheduler::OnLoaded(const Load& load, std::vector<LoadedCell> cells) {
+  campaigns_.at(load.campaign)
+      .backlog.OnLoaded(load, std::move(cells), effects_);
+}
+
+void Scheduler::OnReloaded(const Reload& reload, Attempts attempts) {
+  campaigns_.at(reload.campaign)
+      .backlog.OnReloaded(reload.cell, std::move(attempts), effects_);
+}
+
+absl::StatusOr<std::string> Scheduler::PoolFor(const v1::Hello& hello) const {
+  if (!hello.pilot().empty()) {
+    const std::string pool = hello.pilot().substr(0, hello.pilot().rfind('-'));
+    if (fleets_.contains(pool)) return pool;
+    return absl::FailedPreconditionError(
+        "no campaign needs this pilot any more");
+  }
+  Strings names;
+  std::string found;
+  for (const auto& [pool, fleet] : fleets_) {
+    const std::string& name = fleet.platform().name();
+    if (std::ranges::none_of(campaigns_, [&, &pool = pool](const auto& entry) {
+          return entry.second.backlog.Uses(pool);
+        })) {
+      continue;
+    }
+    names.push_back(name);
+    if (name == hello.platform() || hello.platform().empty()) found = pool;
+  }
+  if (names.empty()) return absl::UnavailableError("no campaign is running");
+  if (hello.platform().empty() && names.size() > 1) {
+    return BadInput("give --platform, one of: ", absl::StrJoin(names, ", "));
+  }
+  if (found.empty())
+    return At("--platform", Unknown("platform", hello.platform(), names));
+  const v1::Platform& platform = fleets_.at(found).platform();
+  if (platform.manual() && !platform.nodes().empty() &&
+      !Contains(platform.nodes(), hello.node())) {
+    return BadInput("this campaign runs only on ",
+                    absl::StrJoin(platform.nodes(), ", "));
+  }
+  return found;
+}
+
+void Scheduler::OnHello(WorkerId id, const v1::Hello& hello, Instant now) {
+  const absl::StatusOr<std::string> pool = PoolFor(hello);
+  if (!pool.ok()) {
+    effects_.disconnects[id] = pool.status();
+    return;
+  }
+  Worker& worker = workers_[id];
+  worker = {.taker = {id, *pool, hello.node()},
+            .pilot = hello.pilot(),
+            .heard = now,
+            .busy_at = now};
+  if (hello.time_left_ms() > 0)
+    worker.deadline = now + Duration(hello.time_left_ms());
+  Fleet& fleet = fleets_.at(*pool);
+  fleet.OnWorkerJoined(hello.pilot(), id);
+  *effects_.messages[id].mutable_welcome() = fleet.platform();
+}
+
+void Scheduler::OnMessage(WorkerId id, const v1::WorkerMessage& message,
+                          Instant now) {
+  if (message.has_hello() && !workers_.contains(id))
+    OnHello(id, message.hello(), now);
+  const auto found = workers_.find(id);
+  if (found == workers_.end()) return;
+  Worker& worker = found->second;
+  Fleet& fleet = fleets_.at(worker.taker.pool);
+  worker.heard = now;
+  // Even an empty answer shows the worker that its stream is alive.
+  effects_.messages[id];
+  if (message.has_ready()) {
+    const v1::Ready& ready = message.ready();
+    worker.slots = std::max(ready.cores() + ready.gpu_slots(), 1);
+    worker.busy_at = now;
+    fleet.OnWorkerReady(
+        absl::StrCat(worker.taker.node, ": ", ready.hardware()));
+    effects_.Notify(
+        Notice::kInfo,
+        absl::StrCat(fleet.platform().name(), ": worker on ", worker.taker.node,
+                     " (", ready.hardware(), ")"));
+  }
+  for (const v1::CanaryResult& canary : message.canaries()) {
+    const auto campaign = campaigns_.find({canary.campaign()});
+    if (campaign == campaigns_.end()) continue;
+    campaign->second.backlog.OnCanary(worker.taker, canary, effects_);
+  }
+  if (!message.unfit().empty()) {
+    fleet.OnWorkerUnfit(worker.taker.node, message.unfit(), effects_);
+  }
+  if (message.goodbye() || !message.unfit().empty())
+    Remove(id, Parting::kGoodbye, now);
+}
+
+void Scheduler::OnResult(WorkerId id, const v1::TaskResult& result,
+                         bool is_new) {
+  const auto campaign = campaigns_.find({result.campaign()});
+  if (campaign != campaigns_.end() && is_new) {
+    for (const v1::CellResult& cell : result.cells()) {
+      campaign->second.backlog.OnAttempts({result.program(), cell.variant()},
+                                          cell.attempts(), effects_);
+    }
+  }
+  const auto worker = workers_.find(id);
+  if (worker == workers_.end()) return;
+  effects_.messages[id].add_acknowledged(result.lease());
+  if (const auto lease = worker->second.leases.extract({result.lease()})) {
+    EndLease(lease.mapped(), /*blame=*/false);
+  }
+}
+
+void Scheduler::EndLease(const Lease& lease, bool blame) {
+  const auto campaign = campaigns_.find(lease.campaign);
+  if (campaign == campaigns_.end()) return;
+  for (const CellKey cell : lease.cells) {
+    campaign->second.backlog.OnLeaseEnded(cell, blame, effects_);
+  }
+}
+
+void Scheduler::OnStreamEnded(WorkerId id, Instant now) {
+  if (workers_.contains(id)) Remove(id, Parting::kLost, now);
+}
+
+void Scheduler::Remove(WorkerId id, Parting parting, Instant now) {
+  const Worker worker = std::move(workers_.extract(id).mapped());
+  const bool lost = parting != Parting::kGoodbye;
+  if (lost) {
+    effects_.Notify(
+        Notice::kWarning,
+        absl::StrCat("lost the worker on ", worker.taker.node,
+                     parting == Parting::kSilent ? ", which fell silent" : "",
+                     "; its work goes to others"));
+  }
+  for (auto& [other, campaign] : campaigns_)
+    campaign.backlog.OnWorkerLeft(worker.taker);
+  for (const auto& [lease_id, lease] : worker.leases) EndLease(lease, lost);
+  fleets_.at(worker.taker.pool)
+      .OnWorkerLeft(worker.pilot, id, parting != Parting::kLost, now, effects_);
+  effects_.disconnects[id] =
+      lost ? absl::UnavailableError("the leases have expired")
+           : absl::OkStatus();
+}
+
+void Scheduler::Release(WorkerId id, Instant now) {
+  effects_.messages[id].set_stop(true);
+  Remove(id, Parting::kGoodbye, now);
+}
+
+void Scheduler::OnSubmitted(const PilotOrder& order, const absl::Status& status,
+                            Instant now) {
+  fleets_.at(order.pool).OnSubmitted(order.token, status, now, effects_);
+}
+
+void Scheduler::OnPolled(const std::string& pool, const JobStates& jobs,
+                         Instant now) {
+  fleets_.at(pool).OnPolled(jobs, now, effects_);
+}
+
+void Scheduler::OnCancelled(const PilotOrder& order) {
+  fleets_.at(order.pool).OnCancelled(order.token);
+}
+
+void Scheduler::ExpireWorkers(Instant now) {
+  // If the coordinator itself was held up, the silence is not the workers'.
+  const bool stalled =
+      now - std::exchange(last_advance_, now) > options_.lease_timeout / 2;
+  std::vector<WorkerId> silent;
+  for (auto& [id, worker] : workers_) {
+    if (stalled) worker.heard = now;
+    if (now - worker.heard > options_.lease_timeout) silent.push_back(id);
+  }
+  for (const WorkerId id : silent) Remove(id, Parting::kSilent, now);
+}
+
+bool Scheduler::LeaseOne(Worker& worker, bool again_first) {
+  std::vector<std::pair<Duration, CampaignId>> order;
+  for (const CampaignId id : worker.open)
+    order.emplace_back(campaigns_.at(id).served, id);
+  std::ranges::sort(order);
+  for (const auto& [served, id] : order) {
+    Campaign& campaign = campaigns_.at(id);
+    for (const bool again : {again_first, !again_first}) {
+      std::optional<Backlog::Pick> pick =
+          again
+              ? campaign.backlog.PickAgain(worker.taker, worker.leases.empty())
+              : campaign.backlog.PickFresh(worker.taker);
+      if (!pick) continue;
+      const LeaseId lease_id{next_lease_++};
+      Lease& lease = worker.leases[lease_id];
+      lease = {.campaign = id,
+               .cost = std::max(pick->cost, 1ms),
+               .again = again,
+               .alone = pick->alone};
+      for (const std::uint32_t variant : pick->task.variants()) {
+        lease.cells.push_back({pick->task.program_index(), variant});
+      }
+      campaign.served += lease.cost;
+      pick->task.set_lease(lease_id.value);
+      pick->task.set_campaign(id.value);
+      *effects_.messages[worker.taker.id].add_tasks() = std::move(pick->task);
+      return true;
+    }
+  }
+  return false;
+}
+
+void Scheduler::Feed(Worker& worker, Instant now) {
+  bool checking = false;
+  for (auto& [id, campaign] : campaigns_) {
+    if (!worker.open.contains(id)) {
+      if (!campaign.backlog.Uses(worker.taker.pool)) continue;
+      worker.open.insert(id);
+      v1::OpenCampaign& open = *effects_.messages[worker.taker.id].add_open();
+      open.set_id(id.value);
+      *open.mutable_campaign() = campaign.backlog.campaign();
+      open.mutable_campaign()->clear_passed_over();
+    }
+    for (v1::CanaryTask& canary : campaign.backlog.CanariesFor(worker.taker)) {
+      *effects_.messages[worker.taker.id].add_canaries() = std::move(canary);
+    }
+    checking |= campaign.backlog.AwaitsCanary(worker.taker.id);
+  }
+  Duration held{};
+  int again = 0;
+  bool alone = false;
+  const auto count = [&](const Lease& lease) {
+    held += lease.cost;
+    again += lease.again ? 1 : 0;
+    alone |= lease.alone;
+  };
+  for (const auto& [id, lease] : worker.leases) count(lease);
+  while (!alone) {
+    const auto tasks = std::ssize(worker.leases);
+    const bool enough =
+        tasks >= 2 * std::int64_t{worker.slots} &&
+        (held >= kLookAhead * worker.slots ||
+         tasks >= std::int64_t{kMostTasksPerSlot} * worker.slots);
+    // Confirmations go first, but leave half of the room to first runs.
+    if (enough || (tasks > 0 && held / worker.slots > worker.deadline - now) ||
+        !LeaseOne(worker, /*again_first=*/again < worker.slots)) {
+      break;
+    }
+    count(worker.leases.at({next_lease_ - 1}));
+  }
+  if (checking || !worker.leases.empty()) worker.busy_at = now;
+}
+
+void Scheduler::Steer(const std::string& pool, Fleet& fleet, Instant now) {
+  NodeSet live;
+  Demand demand;
+  for (const auto& [id, worker] : workers_) {
+    if (worker.taker.pool != pool) continue;
+    live.insert(worker.taker.node);
+    demand.unfinished |= !worker.leases.empty();
+    const bool checking =
+        std::ranges::any_of(campaigns_, [&, &id = id](const auto& entry) {
+          return entry.second.backlog.AwaitsCanary(id);
+        });
+    if (worker.slots > 0 && worker.leases.empty() && !checking)
+      demand.idle.push_back(id);
+  }
+  for (auto& [id, campaign] : campaigns_) {
+    campaign.backlog.Review(pool, live, fleet, now, demand, effects_);
+  }
+  for (const WorkerId id : fleet.Plan(demand, now, effects_)) Release(id, now);
+  for (const WorkerId id : demand.idle) {
+    const auto worker = workers_.find(id);
+    // One that was started by hand cannot be had again, so it stays to the end.
+    if (worker == workers_.end() || worker->second.pilot.empty()) continue;
+    if (!demand.unfinished ||
+        now - worker->second.busy_at > options_.idle_timeout) {
+      Release(id, now);
+    }
+  }
+}
+
+void Scheduler::EndCampaigns() {
+  std::erase_if(campaigns_, [&](const auto& entry) {
+    const auto& [id, campaign] = entry;
+    if (!campaign.backlog.Ended()) return false;
+    ended_[id] = {campaign.backlog.progress(), campaign.backlog.Lanes()};
+    effects_.ended.push_back(id);
+    for (auto& [worker_id, worker] : workers_) {
+      if (worker.open.erase(id) > 0)
+        effects_.messages[worker_id].add_close(id.value);
+    }
+    return true;
+  });
+}
+
+Effects Scheduler::Advance(Instant now) {
+  ExpireWorkers(now);
+  for (auto& [id, campaign] : campaigns_)
+    campaign.backlog.RequestLoads(effects_);
+  // Until those are answered, the lack of work would be an illusion.
+  if (effects_.loads.empty() && effects_.reloads.empty()) {
+    for (auto& [id, worker] : workers_) {
+      if (worker.slots > 0) Feed(worker, now);
+    }
+    for (auto& [pool, fleet] : fleets_) Steer(pool, fleet, now);
+    EndCampaigns();
+  }
+  return std::exchange(effects_, {});
+}
+
+Progress Scheduler::ProgressOf(CampaignId id) const {
+  const auto campaign = campaigns_.find(id);
+  return campaign == campaigns_.end() ? ended_.at(id).first
+                                      : campaign->second.backlog.progress();
+}
+
+std::vector<LaneStatus> Scheduler::LanesOf(CampaignId id) const {
+  const auto campaign = campaigns_.find(id);
+  return campaign == campaigns_.end() ? ended_.at(id).second
+                                      : campaign->second.backlog.Lanes();
+}
+
+std::vector<PoolStatus> Scheduler::Pools() const {
+  std::vector<PoolStatus> pools;
+  for (const auto& [pool, fleet] : fleets_) {
+    PoolStatus& status =
+        pools.emplace_back(PoolStatus{.platform = fleet.platform().name(),
+                                      .pilots = fleet.Counts(),
+                                      .hardware = fleet.hardware()});
+    for (const auto& [id, worker] : workers_)
+      status.workers += worker.taker.pool == pool ? 1 : 0;
+  }
+  return pools;
+}
+
+}  // namespace reprofarm

@@ -1,0 +1,117 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "coordinator/backlog.h"
+
+namespace reprofarm {
+
+// Platforms that would get the same pilots share a pool, across campaigns.
+std::string PoolOf(const v1::Platform& platform);
+
+struct SchedulerOptions {
+  // A worker that is silent this long loses its leases.
+  Duration lease_timeout = 2min;
+  // A pilot with nothing to do for this long is released.
+  Duration idle_timeout = 30s;
+  // Lease ids and pilot tokens count from here; it must differ between starts.
+  std::uint64_t seed = 1;
+};
+
+struct PoolStatus {
+  std::string platform;
+  PilotCounts pilots;
+  int workers = 0;
+  // Of the last worker that was ready; empty if none has been.
+  std::string hardware;
+};
+
+// Decides who does what. Events and the time go in, and effects come out; there
+// is no I/O, thread or clock inside, so a simulation can drive it.
+//
+// Call the handlers, then Advance, and carry out what that returns. Answer its
+// loads and reloads before any other event.
+class Scheduler {
+ public:
+  explicit Scheduler(const SchedulerOptions& options)
+      : options_(options), next_lease_(options.seed) {}
+
+  void OnCampaign(CampaignId id, const v1::Campaign& campaign,
+                  bool canaries_only = false);
+  void OnLoaded(const Load& load, std::vector<LoadedCell> cells);
+  void OnReloaded(const Reload& reload, Attempts attempts);
+
+  // Everything in `message` but results and fetches, which need the store.
+  void OnMessage(WorkerId id, const v1::WorkerMessage& message, Instant now);
+  // A result that is now committed. `is_new`: it was not committed before.
+  void OnResult(WorkerId id, const v1::TaskResult& result, bool is_new);
+  void OnStreamEnded(WorkerId id, Instant now);
+
+  void OnSubmitted(const PilotOrder& order, const absl::Status& status,
+                   Instant now);
+  void OnPolled(const std::string& pool, const JobStates& jobs, Instant now);
+  void OnCancelled(const PilotOrder& order);
+
+  Effects Advance(Instant now);
+
+  // These two stay available after the campaign has ended.
+  Progress ProgressOf(CampaignId id) const;
+  std::vector<LaneStatus> LanesOf(CampaignId id) const;
+  std::vector<PoolStatus> Pools() const;
+
+ private:
+  struct Lease {
+    CampaignId campaign;
+    std::vector<CellKey> cells;
+    Duration cost{};
+    bool again = false;
+    bool alone = false;
+  };
+  struct Worker {
+    Taker taker;
+    std::string pilot;
+    // 0 until it has checked its node.
+    int slots = 0;
+    Instant heard;
+    Instant busy_at;
+    // It takes no work that would last beyond this.
+    Instant deadline = Instant::max();
+    std::set<CampaignId> open;
+    std::map<LeaseId, Lease> leases;
+  };
+  struct Campaign {
+    Backlog backlog;
+    // Core time given to it, so that campaigns get equal shares.
+    Duration served{};
+  };
+  enum class Parting : std::uint8_t {
+    // It died or froze, perhaps of a cell that it held.
+    kLost,
+    kSilent,
+    kGoodbye,
+  };
+
+  void OnHello(WorkerId id, const v1::Hello& hello, Instant now);
+  absl::StatusOr<std::string> PoolFor(const v1::Hello& hello) const;
+  void Remove(WorkerId id, Parting parting, Instant now);
+  void Release(WorkerId id, Instant now);
+  void EndLease(const Lease& lease, bool blame);
+  void ExpireWorkers(Instant now);
+  void Feed(Worker& worker, Instant now);
+  bool LeaseOne(Worker& worker, bool again_first);
+  void Steer(const std::string& pool, Fleet& fleet, Instant now);
+  void EndCampaigns();
+
+  const SchedulerOptions options_;
+  std::uint64_t next_lease_;
+  Instant last_advance_;
+  std::map<CampaignId, Campaign> campaigns_;
+  std::map<CampaignId, std::pair<Progress, std::vector<LaneStatus>>> ended_;
+  std::map<std::string, Fleet> fleets_;
+  std::map<WorkerId, Worker> workers_;
+  Effects effects_;
+};
+
+}  // namespace reprofarm

@@ -1,0 +1,325 @@
+#include "coordinator/store.h"
+
+#include <array>
+
+#include "base/status.h"
+#include "core/oracle.h"
+#include "proto/version.h"
+
+namespace reprofarm {
+namespace {
+
+// Step N takes a store from version N to N + 1. A released step never changes.
+// Each `body` is a message of proto/model.proto.
+constexpr std::array kMigrations = {R"sql(
+  CREATE TABLE campaigns (
+    id INTEGER PRIMARY KEY, name BLOB NOT NULL, fingerprint BLOB NOT NULL,
+    finished INTEGER NOT NULL, recency INTEGER NOT NULL, body BLOB NOT NULL);
+  CREATE TABLE programs (
+    campaign INTEGER NOT NULL, position INTEGER NOT NULL, kind BLOB NOT NULL,
+    id BLOB NOT NULL, body BLOB NOT NULL, UNIQUE (campaign, position));
+  CREATE INDEX programs_by_kind ON programs (campaign, kind, position);
+  CREATE INDEX programs_by_id ON programs (campaign, id);
+  CREATE TABLE blobs (hash BLOB PRIMARY KEY, content BLOB NOT NULL);
+  CREATE TABLE settings (id INTEGER PRIMARY KEY, body BLOB NOT NULL UNIQUE);
+  CREATE TABLE attempts (
+    id INTEGER PRIMARY KEY, campaign INTEGER NOT NULL, program INTEGER NOT NULL,
+    variant INTEGER NOT NULL, lease INTEGER NOT NULL, run INTEGER NOT NULL,
+    setting INTEGER NOT NULL, body BLOB NOT NULL,
+    UNIQUE (campaign, program, variant, lease, run));
+  CREATE TABLE holds (campaign INTEGER NOT NULL, body BLOB NOT NULL);
+)sql"};
+
+constexpr int kPagePrograms = 500;
+constexpr std::size_t kPageBytes = 4 << 20;
+
+std::string KindKey(const v1::Kind& kind) {
+  return kind.language() + " " + kind.model();
+}
+
+}  // namespace
+
+int SchemaVersion() { return kMigrations.size(); }
+
+absl::StatusOr<std::unique_ptr<Store>> Store::Open(const fs::path& file) {
+  ASSIGN_OR_RETURN(std::unique_ptr<Database> db, Database::Open(file));
+  // With exclusive locking, the write-ahead log needs no shared memory.
+  RETURN_IF_ERROR(db->Script("PRAGMA locking_mode = EXCLUSIVE"));
+  ASSIGN_OR_RETURN(const std::int64_t version,
+                   db->Number("PRAGMA user_version"));
+  if (version > SchemaVersion()) {
+    return BadInput(file.string(), ": written by a newer reprofarm (schema ",
+                    version, "); release ", kRelease, " reads up to schema ",
+                    SchemaVersion());
+  }
+  RETURN_IF_ERROR(
+      db->Script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL"));
+  for (std::int64_t step = version; step < SchemaVersion(); ++step) {
+    RETURN_IF_ERROR(db->Transaction([&] {
+      return db->Script(absl::StrCat(kMigrations.at(step),
+                                     "PRAGMA user_version = ", step + 1));
+    }));
+  }
+  return std::unique_ptr<Store>(new Store(std::move(db)));
+}
+
+absl::Status Store::Transaction(const std::function<absl::Status()>& body) {
+  absl::Status status = db_->Transaction(body);
+  if (!status.ok()) {
+    // They may hold rows that were undone.
+    setting_ids_.clear();
+    settings_.clear();
+    sizes_.clear();
+  }
+  return status;
+}
+
+absl::Status Store::Parse(absl::string_view bytes,
+                          google::protobuf::MessageLite& message) const {
+  return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))
+             ? absl::OkStatus()
+             : db_->Damaged();
+}
+
+absl::StatusOr<CampaignId> Store::NextCampaign() {
+  ASSIGN_OR_RETURN(const std::uint64_t last,
+                   db_->Number("SELECT max(id) FROM campaigns"));
+  return CampaignId{last + 1};
+}
+
+absl::Status Store::AddProgram(CampaignId campaign, std::uint64_t index,
+                               const PackedProgram& packed) {
+  for (const auto& [hash, content] : packed.contents) {
+    RETURN_IF_ERROR(
+        db_->Run("INSERT OR IGNORE INTO blobs VALUES (?, ?)", {hash, content}));
+  }
+  const v1::Program& program = packed.program;
+  return db_->Run("INSERT INTO programs VALUES (?, ?, ?, ?, ?)",
+                  {campaign.value, index, KindKey(program.kind()), program.id(),
+                   program.SerializeAsString()});
+}
+
+absl::Status Store::PutCampaign(CampaignId id, const v1::Campaign& campaign,
+                                const std::string& fingerprint) {
+  RETURN_IF_ERROR(db_->Run("DELETE FROM holds WHERE campaign = ?", {id.value}));
+  return db_->Run(
+      "INSERT OR REPLACE INTO campaigns VALUES (?, ?, ?, 0, "
+      "(SELECT coalesce(max(recency), 0) + 1 FROM campaigns), ?)",
+      {id.value, campaign.name(), fingerprint, campaign.SerializeAsString()});
+}
+
+absl::StatusOr<std::optional<CampaignId>> Store::FindUnfinished(
+    const std::string& fingerprint, const std::string& name) {
+  // One that a later campaign on the same inputs has finished is superseded.
+  ASSIGN_OR_RETURN(
+      const std::uint64_t id,
+      db_->Number("SELECT id * NOT finished FROM campaigns "
+                  "WHERE fingerprint = ?1 AND (length(?2) = 0 OR name = ?2) "
+                  "ORDER BY recency",
+                  {fingerprint, name}));
+  return id == 0 ? std::nullopt : std::optional(CampaignId{id});
+}
+
+absl::Status Store::MarkFinished(CampaignId id) {
+  return db_->Run("UPDATE campaigns SET finished = 1 WHERE id = ?", {id.value});
+}
+
+absl::Status Store::AddHold(CampaignId id, const v1::Hold& hold) {
+  return db_->Run("INSERT INTO holds VALUES (?, ?)",
+                  {id.value, hold.SerializeAsString()});
+}
+
+absl::StatusOr<std::int64_t> Store::SettingId(const v1::Setting& setting) {
+  const std::string body = setting.SerializeAsString();
+  if (const auto known = setting_ids_.find(body); known != setting_ids_.end()) {
+    return known->second;
+  }
+  RETURN_IF_ERROR(
+      db_->Run("INSERT OR IGNORE INTO settings (body) VALUES (?)", {body}));
+  ASSIGN_OR_RETURN(
+      const std::int64_t id,
+      db_->Number("SELECT id FROM settings WHERE body = ?", {body}));
+  return setting_ids_[body] = id;
+}
+
+absl::StatusOr<bool> Store::AddResult(const v1::TaskResult& result) {
+  if (!sizes_.contains(result.campaign())) {
+    ASSIGN_OR_RETURN(const v1::CampaignRecord record,
+                     GetCampaign({result.campaign()}));
+    std::uint64_t programs = 0;
+    for (const v1::KindCount& count : record.campaign().kinds())
+      programs += count.programs();
+    sizes_[result.campaign()] = {programs, record.campaign().variants_size()};
+  }
+  const auto [programs, variants] = sizes_.at(result.campaign());
+  for (const v1::CellResult& cell : result.cells()) {
+    if (result.program() >= programs || cell.variant() >= variants) {
+      return BadInput("a result names a cell that does not exist");
+    }
+  }
+  bool is_new = false;
+  for (const v1::CellResult& cell : result.cells()) {
+    for (v1::Attempt attempt : cell.attempts()) {
+      ASSIGN_OR_RETURN(const std::int64_t setting,
+                       SettingId(attempt.setting()));
+      attempt.clear_setting();
+      RETURN_IF_ERROR(db_->Run(
+          "INSERT OR IGNORE INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+          {result.campaign(), result.program(), cell.variant(), attempt.lease(),
+           attempt.index(), setting, attempt.SerializeAsString()}));
+      is_new |= db_->Changes() > 0;
+    }
+  }
+  return is_new;
+}
+
+absl::StatusOr<v1::CampaignRecord> Store::GetCampaign(CampaignId id) {
+  v1::CampaignRecord record;
+  RETURN_IF_ERROR(db_->Run("SELECT finished, body FROM campaigns WHERE id = ?",
+                           {id.value}, [&](const Database::Row& row) {
+                             record.set_id(id.value);
+                             record.set_finished(row.Number(0) != 0);
+                             return Parse(row.Bytes(1),
+                                          *record.mutable_campaign());
+                           }));
+  if (record.id() == 0) return BadInput("there is no campaign ", id.value);
+  RETURN_IF_ERROR(db_->Run("SELECT body FROM holds WHERE campaign = ?",
+                           {id.value}, [&](const Database::Row& row) {
+                             return Parse(row.Bytes(0), *record.add_holds());
+                           }));
+  return record;
+}
+
+absl::StatusOr<v1::Program> Store::GetProgram(CampaignId campaign,
+                                              std::uint64_t index) {
+  v1::Program program;
+  RETURN_IF_ERROR(db_->Run(
+      "SELECT body FROM programs WHERE campaign = ? AND position = ?",
+      {campaign.value, index},
+      [&](const Database::Row& row) { return Parse(row.Bytes(0), program); }));
+  if (program.files().empty()) return db_->Damaged();
+  return program;
+}
+
+absl::StatusOr<std::string> Store::GetBlob(const std::string& hash) {
+  absl::StatusOr<std::string> content = BadInput("no file has the hash ", hash);
+  RETURN_IF_ERROR(db_->Run("SELECT content FROM blobs WHERE hash = ?", {hash},
+                           [&](const Database::Row& row) {
+                             content = std::string(row.Bytes(0));
+                             return absl::OkStatus();
+                           }));
+  return content;
+}
+
+// The row starts with `setting, body`.
+absl::Status Store::ParseAttempt(const Database::Row& row,
+                                 v1::Attempt& attempt) {
+  const auto [setting, is_new] = settings_.try_emplace(row.Number(0));
+  if (is_new) {
+    v1::Setting& target = setting->second;
+    RETURN_IF_ERROR(db_->Run("SELECT body FROM settings WHERE id = ?",
+                             {row.Number(0)}, [&](const Database::Row& found) {
+                               return Parse(found.Bytes(0), target);
+                             }));
+  }
+  RETURN_IF_ERROR(Parse(row.Bytes(1), attempt));
+  *attempt.mutable_setting() = setting->second;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Attempts> Store::GetAttempts(CampaignId campaign, CellKey cell) {
+  Attempts attempts;
+  RETURN_IF_ERROR(db_->Run(
+      "SELECT setting, body FROM attempts "
+      "WHERE campaign = ? AND program = ? AND variant = ? ORDER BY +id",
+      {campaign.value, cell.program, cell.variant},
+      [&](const Database::Row& row) {
+        return ParseAttempt(row, *attempts.Add());
+      }));
+  return attempts;
+}
+
+absl::StatusOr<std::vector<LoadedCell>> Store::LoadCells(
+    const Load& load, const std::string& mode) {
+  std::vector<LoadedCell> cells;
+  v1::Program program;
+  RETURN_IF_ERROR(db_->Run(
+      "SELECT position, body FROM programs INDEXED BY programs_by_kind "
+      "WHERE campaign = ? AND kind = ? AND position >= ? ORDER BY position "
+      "LIMIT ?",
+      {load.campaign.value, KindKey(load.kind), load.first, load.count},
+      [&](const Database::Row& row) {
+        RETURN_IF_ERROR(Parse(row.Bytes(1), program));
+        LoadedCell& cell = cells.emplace_back();
+        cell.program = row.Number(0);
+        cell.applies = UnmetNeed(program.oracle(), mode).empty();
+        ASSIGN_OR_RETURN(
+            cell.attempts,
+            GetAttempts(load.campaign, {cell.program, load.variant}));
+        return absl::OkStatus();
+      }));
+  return cells;
+}
+
+absl::Status Store::ReadCells(std::uint64_t campaign,
+                              v1::ProgramRecord& record) {
+  return db_->Run(
+      "SELECT setting, body, variant FROM attempts "
+      "WHERE campaign = ? AND program = ? ORDER BY variant, id",
+      {campaign, record.index()}, [&](const Database::Row& row) {
+        if (record.cells().empty() ||
+            record.cells().rbegin()->variant() != row.Number(2)) {
+          record.add_cells()->set_variant(row.Number(2));
+        }
+        return ParseAttempt(row,
+                            *record.mutable_cells()->rbegin()->add_attempts());
+      });
+}
+
+absl::Status Store::ReadPrograms(const v1::ProgramPage& page,
+                                 v1::ReadReply& reply) {
+  std::size_t bytes = 0;
+  const auto add = [&](const Database::Row& row) {
+    if (bytes > kPageBytes) return absl::OkStatus();
+    v1::ProgramRecord& record = *reply.add_programs();
+    record.set_index(row.Number(0));
+    RETURN_IF_ERROR(Parse(row.Bytes(1), *record.mutable_program()));
+    RETURN_IF_ERROR(ReadCells(page.campaign(), record));
+    bytes += record.ByteSizeLong();
+    return absl::OkStatus();
+  };
+  if (!page.id().empty()) {
+    return db_->Run(
+        "SELECT position, body FROM programs WHERE campaign = ? AND id = ?",
+        {page.campaign(), page.id()}, add);
+  }
+  return db_->Run(
+      "SELECT position, body FROM programs WHERE campaign = ? AND position >= "
+      "? "
+      "ORDER BY position LIMIT ?",
+      {page.campaign(), page.first(), kPagePrograms}, add);
+}
+
+absl::StatusOr<v1::ReadReply> Store::Answer(const v1::ReadRequest& request) {
+  v1::ReadReply reply;
+  if (request.has_campaign()) {
+    ASSIGN_OR_RETURN(*reply.add_campaigns(), GetCampaign({request.campaign()}));
+  } else if (request.has_programs()) {
+    RETURN_IF_ERROR(ReadPrograms(request.programs(), reply));
+  } else if (request.has_blob()) {
+    ASSIGN_OR_RETURN(*reply.mutable_blob(), GetBlob(request.blob()));
+  } else {
+    RETURN_IF_ERROR(db_->Run(
+        "SELECT id, name, finished FROM campaigns ORDER BY recency DESC", {},
+        [&](const Database::Row& row) {
+          v1::CampaignRecord& record = *reply.add_campaigns();
+          record.set_id(row.Number(0));
+          record.mutable_campaign()->set_name(std::string(row.Bytes(1)));
+          record.set_finished(row.Number(2) != 0);
+          return absl::OkStatus();
+        }));
+  }
+  return reply;
+}
+
+}  // namespace reprofarm

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "coordinator/effects.h"
+#include "coordinator/sqlite.h"
+#include "programs/assemble.h"
+
+namespace reprofarm {
+
+// The schema that this release writes.
+int SchemaVersion();
+
+// Campaigns, programs and attempts, in one SQLite file. One thread of one
+// process uses it at a time, which the caller ensures with State's lock:
+// SQLite's own sharing is unsound on NFS and Lustre. A call that has returned
+// is durable, unless it is inside Transaction.
+class Store {
+ public:
+  // Creates or migrates the file. Refuses one from a newer release.
+  static absl::StatusOr<std::unique_ptr<Store>> Open(const fs::path& file);
+
+  absl::Status Transaction(const std::function<absl::Status()>& body);
+
+  absl::StatusOr<CampaignId> NextCampaign();
+  absl::Status AddProgram(CampaignId campaign, std::uint64_t index,
+                          const PackedProgram& packed);
+  // Adds or replaces it, makes it the latest and unfinished, and clears its
+  // holds.
+  absl::Status PutCampaign(CampaignId id, const v1::Campaign& campaign,
+                           const std::string& fingerprint);
+  // The latest unfinished one with this fingerprint, and this name unless
+  // empty.
+  absl::StatusOr<std::optional<CampaignId>> FindUnfinished(
+      const std::string& fingerprint, const std::string& name);
+  absl::Status MarkFinished(CampaignId id);
+  absl::Status AddHold(CampaignId id, const v1::Hold& hold);
+
+  // False if this result was already stored. Bad input if it names no cell.
+  absl::StatusOr<bool> AddResult(const v1::TaskResult& result);
+
+  absl::StatusOr<v1::CampaignRecord> GetCampaign(CampaignId id);
+  absl::StatusOr<v1::Program> GetProgram(CampaignId campaign,
+                                         std::uint64_t index);
+  absl::StatusOr<std::string> GetBlob(const std::string& hash);
+  absl::StatusOr<Attempts> GetAttempts(CampaignId campaign, CellKey cell);
+  absl::StatusOr<std::vector<LoadedCell>> LoadCells(const Load& load,
+                                                    const std::string& mode);
+
+  absl::StatusOr<v1::ReadReply> Answer(const v1::ReadRequest& request);
+
+ private:
+  explicit Store(std::unique_ptr<Database> database)
+      : db_(std::move(database)) {}
+
+  absl::Status Parse(absl::string_view bytes,
+                     google::protobuf::MessageLite& message) const;
+  absl::StatusOr<std::int64_t> SettingId(const v1::Setting& setting);
+  absl::Status ParseAttempt(const Database::Row& row, v1::Attempt& attempt);
+  absl::Status ReadPrograms(const v1::ProgramPage& page, v1::ReadReply& reply);
+  absl::Status ReadCells(std::uint64_t campaign, v1::ProgramRecord& record);
+
+  const std::unique_ptr<Database> db_;
+  std::map<std::string, std::int64_t> setting_ids_;
+  std::map<std::int64_t, v1::Setting> settings_;
+  // By campaign: how many programs and variants it has.
+  std::map<std::uint64_t, std::pair<std::uint64_t, std::uint32_t>> sizes_;
+};
+
+}  // namespace reprofarm

@@ -1,0 +1,220 @@
+#include "core/findings.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "base/hash.h"
+#include "core/oracle.h"
+#include "core/outcome.h"
+
+namespace reprofarm {
+namespace {
+
+// Changing what an id hashes needs a new scheme, and a way to match old ids.
+constexpr char kScheme[] = "1";
+
+const std::string& LineageOf(const v1::Campaign& campaign, const Row& row,
+                             const Cell& cell) {
+  return VariantView(campaign, cell.variant)
+      .CompilerFor(row.program.kind())
+      .lineage();
+}
+
+std::string WaitsFor(const Assessment& cell, const v1::Hold* hold) {
+  if (hold == nullptr) return "waits for " + Describe(cell.stage);
+  return hold->reason();
+}
+
+}  // namespace
+
+bool Precedents::Add(std::uint32_t toolchain, const Assessment& cell) {
+  return SupportsInference(cell) &&
+         ++confirmed_[{toolchain, cell.outcome, cell.signature}] == needed_;
+}
+
+void Precedents::Apply(std::uint32_t toolchain, Assessment& cell) const {
+  if (needed_ == 0 || !CanInfer(cell)) return;
+  const auto found = confirmed_.find({toolchain, cell.outcome, cell.signature});
+  if (found != confirmed_.end() && found->second >= needed_) Infer(cell);
+}
+
+const Attempts& AttemptsOf(const v1::ProgramRecord& program,
+                           std::uint32_t variant) {
+  const auto found =
+      std::ranges::find(program.cells(), variant, &v1::CellResult::variant);
+  return (found == program.cells().end() ? v1::CellResult::default_instance()
+                                         : *found)
+      .attempts();
+}
+
+Judge::Judge(const v1::CampaignRecord& record)
+    : campaign_(record.campaign()),
+      precedents_(campaign_.confirm().infer_after()) {
+  for (int i = 0; i < campaign_.variants_size(); ++i) {
+    rules_.emplace_back(campaign_.confirm(),
+                        VariantView(campaign_, i).platform);
+  }
+  for (const v1::Hold& hold : record.holds()) {
+    if (hold.has_program()) {
+      cell_holds_[{hold.variant(), hold.program()}] = &hold;
+    } else {
+      kind_holds_.emplace(hold.variant(), &hold);
+    }
+  }
+}
+
+void Judge::Survey(const v1::ProgramRecord& program) {
+  for (const v1::CellResult& cell : program.cells()) {
+    if (cell.attempts_size() < 2) continue;
+    precedents_.Add(VariantView(campaign_, cell.variant()).variant.toolchain(),
+                    Assess(cell.attempts(), rules_[cell.variant()]));
+  }
+}
+
+const v1::Hold* Judge::HoldOn(const v1::ProgramRecord& program,
+                              std::uint32_t variant) const {
+  const auto own = cell_holds_.find({variant, program.index()});
+  if (own != cell_holds_.end()) return own->second;
+  for (auto [it, end] = kind_holds_.equal_range(variant); it != end; ++it) {
+    if (SameKind(it->second->kind(), program.program().kind()))
+      return it->second;
+  }
+  return nullptr;
+}
+
+std::vector<Cell> Judge::Cells(const v1::ProgramRecord& program) const {
+  std::vector<Cell> cells;
+  for (std::uint32_t i = 0; i < rules_.size(); ++i) {
+    const VariantView view(campaign_, i);
+    if (view.RecipeFor(program.program().kind()) == nullptr) continue;
+    const Attempts& attempts = AttemptsOf(program, i);
+    const v1::Hold* hold = HoldOn(program, i);
+    if (hold != nullptr && hold->dropped() && attempts.empty()) continue;
+
+    Cell& cell = cells.emplace_back(Cell{.variant = i});
+    Assessment& assessment = cell.assessment;
+    const std::string unmet =
+        UnmetNeed(program.program().oracle(), view.variant.mode());
+    if (!unmet.empty()) {
+      assessment = {.verdict = Verdict::kUnsupported,
+                    .outcome = v1::UNSUPPORTED,
+                    .signature = "it needs " + unmet,
+                    .stage = Stage::kDone};
+      continue;
+    }
+    assessment = Assess(attempts, rules_[i]);
+    precedents_.Apply(view.variant.toolchain(), assessment);
+    if (assessment.verdict == Verdict::kIncomplete) {
+      cell.waits_for = WaitsFor(assessment, hold);
+    } else if (assessment.verdict == Verdict::kCorrect) {
+      cell.witness =
+          std::ranges::none_of(attempts, &v1::Attempt::ignored_directive);
+      cell.exit_status_only =
+          std::ranges::any_of(attempts, &v1::Attempt::exit_status_only);
+    } else if (MakesFinding(assessment)) {
+      cell.finding = FindingId(view.toolchain.family(), assessment,
+                               program.program().id());
+    }
+  }
+  return cells;
+}
+
+std::string FindingId(const std::string& family, const Assessment& cell,
+                      const std::string& program) {
+  // An erratic cell's commonest failure differs from one campaign to the next.
+  const bool erratic = cell.verdict == Verdict::kErratic;
+  const bool alone = erratic || cell.generic || Info(cell.outcome).per_program;
+  return HashParts({kScheme, family, erratic ? "erratic" : Name(cell.outcome),
+                    erratic ? "" : cell.signature, alone ? program : ""})
+      .substr(0, 12);
+}
+
+void Results::Add(const v1::Campaign& campaign, const v1::Program& program,
+                  std::vector<Cell> cells) {
+  ++programs;
+  bool failed = false;
+  for (const Cell& cell : cells) {
+    const Assessment& assessment = cell.assessment;
+    ++tally[assessment.verdict];
+    exit_status_only += cell.exit_status_only ? 1 : 0;
+    failed |= IsFailure(assessment.outcome);
+    if (!cell.waits_for.empty()) ++waiting[cell.waits_for];
+    if (cell.finding.empty()) continue;
+    const auto [entry, is_new] = index_.emplace(cell.finding, findings.size());
+    if (is_new) {
+      findings.push_back(
+          {.id = cell.finding,
+           .family = VariantView(campaign, cell.variant).toolchain.family(),
+           .outcome = assessment.outcome,
+           .signature = assessment.signature,
+           .generic = assessment.generic});
+    }
+    std::vector<std::size_t>& own = findings[entry->second].rows;
+    if (own.empty() || own.back() != rows.size()) own.push_back(rows.size());
+  }
+  if (failed) rows.push_back({program, std::move(cells)});
+}
+
+void Results::Sort() {
+  index_.clear();
+  std::ranges::sort(findings, {}, [&](const Finding& finding) {
+    return std::tuple(Rank(finding.outcome), finding.family, finding.signature,
+                      finding.rows[0], finding.id);
+  });
+}
+
+std::vector<Witness> Witnesses(const v1::Campaign& campaign, const Row& row,
+                               const std::string& finding) {
+  std::set<std::string> failing;
+  for (const Cell& cell : row.cells) {
+    if (cell.finding == finding) failing.insert(LineageOf(campaign, row, cell));
+  }
+  std::set<Witness> witnesses;
+  for (const Cell& cell : row.cells) {
+    const std::string& lineage = LineageOf(campaign, row, cell);
+    if (!cell.witness || failing.contains(lineage)) continue;
+    const VariantView view(campaign, cell.variant);
+    witnesses.insert({lineage, view.toolchain.name(), view.variant.mode()});
+  }
+  return {witnesses.begin(), witnesses.end()};
+}
+
+Strings Caveats(const v1::Campaign& campaign, const Row& row,
+                const std::string& finding) {
+  const v1::Outcome outcome =
+      std::ranges::find(row.cells, finding, &Cell::finding)->assessment.outcome;
+  std::set<std::string> alike;
+  bool any_passes = false;
+  bool only_shared = true;
+  for (const Cell& cell : row.cells) {
+    any_passes |= cell.witness;
+    if (!cell.finding.empty() && cell.assessment.outcome == outcome) {
+      alike.insert(LineageOf(campaign, row, cell));
+    }
+    if (cell.finding == finding) {
+      only_shared &=
+          VariantView(campaign, cell.variant).variant.mode() != "copy";
+    }
+  }
+  Strings caveats;
+  // A compiler must not crash, whatever it is given.
+  if (alike.size() > 1 && !any_passes && outcome != v1::COMPILER_CRASH) {
+    caveats.push_back(
+        absl::StrCat("suspect program: ", absl::StrJoin(alike, " and "),
+                     " fail it alike, and none passes"));
+  }
+  if (IsBuildFailure(outcome)) return caveats;
+  const std::vector<Witness> witnesses = Witnesses(campaign, row, finding);
+  if (only_shared) {
+    caveats.emplace_back(
+        "seen only with shared memory: the program may assume separate copies");
+  } else if (!witnesses.empty() &&
+             std::ranges::all_of(witnesses, [](const Witness& witness) {
+               return witness.mode == "host";
+             })) {
+    caveats.emplace_back("a host witness says nothing about mapping");
+  }
+  return caveats;
+}
+
+}  // namespace reprofarm

@@ -1,0 +1,129 @@
+// From stored attempts to verdicts, and from verdicts to findings.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/commands.h"
+#include "core/verdict.h"
+#include "proto/farm.pb.h"
+
+namespace reprofarm {
+
+// Counts confirmed build failures, so that more of the same can be `inferred`.
+class Precedents {
+ public:
+  explicit Precedents(int needed) : needed_(needed) {}
+
+  // True if this cell is the one that made its signature a precedent.
+  bool Add(std::uint32_t toolchain, const Assessment& cell);
+
+  // Settles `cell` as `inferred` if it has precedent.
+  void Apply(std::uint32_t toolchain, Assessment& cell) const;
+
+ private:
+  using Key = std::tuple<std::uint32_t, v1::Outcome, std::string>;
+
+  int needed_;
+  std::map<Key, int> confirmed_;
+};
+
+struct Cell {
+  std::uint32_t variant = 0;
+  Assessment assessment;
+  // Empty unless the cell is part of a finding.
+  std::string finding;
+  // For `incomplete`.
+  std::string waits_for;
+  // It passed, with every directive taken.
+  bool witness = false;
+  bool exit_status_only = false;
+};
+
+// The attempts of one of a program's cells; empty if it has none.
+const Attempts& AttemptsOf(const v1::ProgramRecord& program,
+                           std::uint32_t variant);
+
+// Gives each cell of a campaign its verdict. Show it every program through
+// Survey before asking for Cells, since `inferred` rests on other programs.
+class Judge {
+ public:
+  // `record` must outlive the judge.
+  explicit Judge(const v1::CampaignRecord& record);
+
+  void Survey(const v1::ProgramRecord& program);
+
+  // One for each variant that builds the program.
+  std::vector<Cell> Cells(const v1::ProgramRecord& program) const;
+
+ private:
+  const v1::Hold* HoldOn(const v1::ProgramRecord& program,
+                         std::uint32_t variant) const;
+
+  const v1::Campaign& campaign_;
+  std::vector<VerdictRules> rules_;
+  std::map<std::pair<std::uint32_t, std::uint64_t>, const v1::Hold*>
+      cell_holds_;
+  std::multimap<std::uint32_t, const v1::Hold*> kind_holds_;
+  Precedents precedents_;
+};
+
+// The same in every campaign that meets the same problem.
+std::string FindingId(const std::string& family, const Assessment& cell,
+                      const std::string& program);
+
+// A program and all of its cells.
+struct Row {
+  v1::Program program;
+  std::vector<Cell> cells;
+};
+
+struct Finding {
+  std::string id;
+  std::string family;
+  v1::Outcome outcome = v1::OUTCOME_UNSPECIFIED;
+  std::string signature;
+  bool generic = false;
+  // Its programs, as indices into Results::rows.
+  std::vector<std::size_t> rows;
+};
+
+// A whole campaign, less the programs that nothing is to be said about.
+struct Results {
+  // Takes each program with its cells, once.
+  void Add(const v1::Campaign& campaign, const v1::Program& program,
+           std::vector<Cell> cells);
+  // Puts the findings in their order. Call it after the last Add.
+  void Sort();
+
+  Tally tally;
+  std::uint64_t programs = 0;
+  std::uint64_t exit_status_only = 0;
+  // Programs with a failure.
+  std::vector<Row> rows;
+  std::vector<Finding> findings;
+  // Incomplete cells, by what they wait for.
+  std::map<std::string, std::uint64_t> waiting;
+
+ private:
+  std::map<std::string, std::size_t> index_;
+};
+
+struct Witness {
+  std::string lineage;
+  std::string toolchain;
+  std::string mode;
+  friend auto operator<=>(const Witness&, const Witness&) = default;
+};
+
+// Toolchains that run the program correctly, of lineages that do not have
+// `finding` in it.
+std::vector<Witness> Witnesses(const v1::Campaign& campaign, const Row& row,
+                               const std::string& finding);
+
+// Reasons to doubt that `finding` is the compiler's fault in this program.
+Strings Caveats(const v1::Campaign& campaign, const Row& row,
+                const std::string& finding);
+
+}  // namespace reprofarm

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+
+#include "absl/status/statusor.h"
+#include "core/site.h"
+#include "proto/model.pb.h"
+
+namespace reprofarm {
+
+inline constexpr int kMaxVariants = 4096;
+
+// The user's choice from a site. An empty list chooses everything.
+struct Selection {
+  Strings platforms;
+  Strings toolchains;
+  Strings modes;
+  // One variant for each; -O2 if there is none.
+  Strings opts;
+  // NAME=VALUE; a name given several times is an axis.
+  Strings env;
+};
+
+// A campaign with its platforms, toolchains and variants, and no programs yet.
+absl::StatusOr<v1::Campaign> ExpandMatrix(const Site& site,
+                                          const Selection& selection);
+
+// Counts one more program in `campaign.kinds`.
+void CountProgram(const v1::Kind& kind, v1::Campaign& campaign);
+
+// True if some variant builds this kind of program.
+bool CanBuild(const v1::Campaign& campaign, const v1::Kind& kind);
+
+std::uint64_t CountCells(const v1::Campaign& campaign);
+
+}  // namespace reprofarm

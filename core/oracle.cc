@@ -1,0 +1,150 @@
+#include "core/oracle.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+
+namespace reprofarm {
+namespace {
+
+// A token is a signed number, a word with inner dots, or one other character.
+Strings Tokens(absl::string_view line) {
+  static const RE2 kToken(
+      R"(([-+]?(?:\d+\.?\d*|\.\d+)[eEdD][-+]\d+|[-+]?\.?\d\w*(?:\.\w+)*)"
+      R"(|[\w\x80-\xff]+(?:\.\w+)*|\S))",
+      BytePatterns());
+  Strings tokens;
+  re2::StringPiece rest = Piece(line);
+  for (std::string token; RE2::FindAndConsume(&rest, kToken, &token);) {
+    tokens.push_back(token);
+  }
+  return tokens;
+}
+
+bool Holds(const std::string& text, const RE2& pattern) {
+  return RE2::PartialMatch(text, pattern);
+}
+
+// What the result lines of validation suites and of OffTarget say.
+struct ResultLines {
+  explicit ResultLines(const std::string& output) {
+    static const RE2 kSuite(
+        R"(\[[A-Z]+_RESULT:? [^\n]*\] Test (passed|failed|skipped)( on the host)?)",
+        BytePatterns());
+    static const RE2 kCheck(R"((?m)^\s*RESULT\b.*\bcheck\s*=\s*(pass|fail))",
+                            BytePatterns());
+    std::string word;
+    std::string host;
+    for (re2::StringPiece rest(output);
+         RE2::FindAndConsume(&rest, kSuite, &word, &host);) {
+      Add(word);
+      on_host |= !host.empty();
+    }
+    for (re2::StringPiece rest(output);
+         RE2::FindAndConsume(&rest, kCheck, &word);) {
+      Add(word);
+    }
+  }
+
+  void Add(const std::string& word) {
+    passed |= word.starts_with("pass");
+    failed |= word.starts_with("fail");
+    skipped |= word == "skipped";
+  }
+
+  bool passed = false;
+  bool failed = false;
+  bool skipped = false;
+  bool on_host = false;
+};
+
+// Makes the claims "on the device" and "on the host" read alike.
+std::string WithoutLocation(std::string text) {
+  static const RE2 kPair(R"(\b(dev|ran_on_host)[ \t]*=[ \t]*[01]\b)",
+                         BytePatterns());
+  static const RE2 kWords(R"(\bon the (?:device|host)\b)", BytePatterns());
+  RE2::GlobalReplace(&text, kPair, R"(\1=where)");
+  RE2::GlobalReplace(&text, kWords, "where");
+  return text;
+}
+
+bool SaysHost(const v1::Oracle& oracle, const std::string& output,
+              const ResultLines& lines) {
+  static const RE2 kRanOnHost(R"(\bran_on_host\s*=\s*1\b)", BytePatterns());
+  const std::string expected = absl::StrJoin(oracle.expect(), "\n");
+  // Unless the oracle expects dev=1, dev=0 may well be a device's number.
+  return (lines.on_host && !oracle.ignore_location()) ||
+         (Holds(output, kRanOnHost) && !Holds(expected, kRanOnHost)) ||
+         (HasTokens(expected, "dev=1") && HasTokens(output, "dev=0") &&
+          !HasTokens(output, "dev=1"));
+}
+
+Judgement Wrong(const std::string& signature) {
+  return {.outcome = v1::WRONG_ANSWER, .signature = Printable(signature)};
+}
+
+}  // namespace
+
+bool HasTokens(absl::string_view output, absl::string_view expected) {
+  const Strings wanted = Tokens(expected);
+  return std::ranges::any_of(Lines(output), [&](absl::string_view line) {
+    if (wanted.empty()) return true;
+    if (line.find(wanted[0]) == absl::string_view::npos) return false;
+    const Strings tokens = Tokens(line);
+    return !std::ranges::search(tokens, wanted).empty();
+  });
+}
+
+Judgement CheckOracle(const v1::Oracle& oracle, const Completed& run,
+                      bool offloading) {
+  const std::string output = run.Output();
+  const ResultLines lines(output);
+  if (!lines.failed &&
+      (lines.skipped || Contains(oracle.skip_exits(), run.status.code))) {
+    return {.outcome = v1::SKIPPED};
+  }
+  if (offloading && SaysHost(oracle, output, lines)) {
+    return {.outcome = v1::HOST_FALLBACK, .signature = "it ran on the host"};
+  }
+  if (lines.failed) return Wrong("its result line says failed");
+  for (const std::string& expected : oracle.expect()) {
+    if (offloading
+            ? !HasTokens(output, expected)
+            : !HasTokens(WithoutLocation(output), WithoutLocation(expected))) {
+      return Wrong(absl::StrCat("the output lacks \"", expected, "\""));
+    }
+  }
+  for (const std::string& pattern : oracle.reject()) {
+    if (Holds(output, RE2("(?m)" + pattern, BytePatterns()))) {
+      return Wrong(absl::StrCat("the output matches /", pattern, "/"));
+    }
+  }
+  // The status itself is often a count of errors, which may vary.
+  if (run.status.code != 0) return Wrong("the exit status is not 0");
+  return {.exit_status_only = !lines.passed && oracle.expect().empty() &&
+                              oracle.reject().empty()};
+}
+
+Strings Describe(const v1::Oracle& oracle) {
+  Strings sentences;
+  for (const std::string& expected : oracle.expect()) {
+    sentences.push_back("a line with: " + expected);
+  }
+  for (const std::string& pattern : oracle.reject()) {
+    sentences.push_back("no match for: " + pattern);
+  }
+  sentences.emplace_back("exit status 0, and no failed result line");
+  return sentences;
+}
+
+std::string UnmetNeed(const v1::Oracle& oracle, const std::string& mode) {
+  for (const std::string& need : oracle.needs()) {
+    const bool met = need == "separate-memory"  ? mode == "copy"
+                     : need == "unified-memory" ? mode == "unified"
+                                                : mode != "host";
+    if (!met) return need;
+  }
+  return "";
+}
+
+}  // namespace reprofarm

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+
+#include "base/runner.h"
+#include "proto/model.pb.h"
+
+namespace reprofarm {
+
+// What one attempt did.
+struct Judgement {
+  v1::Outcome outcome = v1::PASS;
+  std::string signature;
+  bool generic = false;
+  bool exit_status_only = false;
+};
+
+// Judges a run that ended by itself: pass, skipped, wrong_answer or
+// host_fallback. Where it ran is checked only if `offloading`.
+Judgement CheckOracle(const v1::Oracle& oracle, const Completed& run,
+                      bool offloading);
+
+// True if some line of `output` holds `expected` as whole tokens in a row.
+bool HasTokens(absl::string_view output, absl::string_view expected);
+
+// What a correct run does, as sentences for people.
+Strings Describe(const v1::Oracle& oracle);
+
+// The need of the program that `mode` does not meet; empty if it meets all.
+std::string UnmetNeed(const v1::Oracle& oracle, const std::string& mode);
+
+}  // namespace reprofarm

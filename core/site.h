@@ -1,0 +1,113 @@
+// A site: the built-in presets with a site file laid over them.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "base/environment.h"
+#include "base/time.h"
+#include "proto/model.pb.h"
+
+namespace reprofarm {
+
+const Strings& Modes();
+const Strings& Languages();
+const Strings& Models();
+
+// It adds to a variant's commands where all of its conditions hold. An empty
+// condition always holds.
+struct RecipeRow {
+  std::string name;
+  Strings api;
+  Strings gpu;
+  Strings mode;
+  Strings model;
+  Strings language;
+
+  Strings flags;
+  Strings link;
+  Environment env;
+  std::string canary;
+};
+
+// A family, or a toolchain: its family with the site's changes.
+struct ToolchainConfig {
+  std::string name;
+  std::string family;
+  // By language.
+  std::map<std::string, std::string> compilers;
+  std::map<std::string, std::string> lineage;
+  // By GPU API.
+  std::map<std::string, Strings> modes;
+  std::vector<RecipeRow> recipes;
+  std::vector<v1::Rule> rules;
+  std::string setup;
+  Strings launcher;
+  Environment env;
+  Strings inherit;
+  // Tells this family's compilers from others of the same name.
+  std::string banner;
+  std::string version_flag;
+  std::string runtime_library;
+  std::string openmp_version_flag;
+  Duration build_time{};
+  bool detected = false;
+};
+
+// A GPU preset, or a platform: its preset with the site's changes.
+struct PlatformConfig {
+  v1::Platform platform;
+  Strings modes;
+  // Empty for every toolchain that has a mode here.
+  Strings toolchains;
+  // File and line, for messages.
+  std::string where;
+};
+
+struct CoordinatorConfig {
+  // Empty for the default that suits the platforms.
+  std::string listen;
+  // The host that workers dial, where it is not the one in `listen`.
+  std::string advertise;
+  // Empty for the default, or "off".
+  std::string metrics;
+  Duration lease_timeout = 2min;
+  Duration idle_timeout = 30s;
+  // Workers end when the coordinator has been away this long.
+  Duration worker_patience = 10min;
+};
+
+struct Site {
+  CoordinatorConfig coordinator;
+  v1::Confirm confirm;
+  v1::Limits limits;
+  Strings vocabulary;
+  // By GPU API, the variables that choose GPUs.
+  std::map<std::string, Strings> apis;
+  std::map<std::string, PlatformConfig> gpus;
+  std::map<std::string, ToolchainConfig> families;
+  std::vector<ToolchainConfig> toolchains;
+  std::vector<PlatformConfig> platforms;
+};
+
+// Reads a site file's `text`; empty text gives the presets alone. Errors name
+// `file` and the line.
+absl::StatusOr<Site> ParseSite(absl::string_view text, const std::string& file);
+
+// The modes that a toolchain has on a platform.
+Strings SharedModes(const ToolchainConfig& toolchain,
+                    const PlatformConfig& platform);
+
+// Names reach job names, file names and metric labels, so they are plain.
+absl::Status CheckName(const std::string& name);
+
+template <typename Map>
+Strings Keys(const Map& map) {
+  Strings keys;
+  for (const auto& [key, value] : map) keys.push_back(key);
+  return keys;
+}
+
+}  // namespace reprofarm

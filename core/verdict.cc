@@ -1,0 +1,335 @@
+#include "core/verdict.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "core/outcome.h"
+
+namespace reprofarm {
+namespace {
+
+// The search for a second node with the failing node's driver ends here.
+constexpr std::size_t kMostNodesTried = 4;
+
+bool Counts(const v1::Attempt& attempt) {
+  return attempt.outcome() != v1::INFRASTRUCTURE;
+}
+
+// A program that finishes in most of the limit is slow, and does not hang.
+bool IsMerelySlow(const v1::Attempt& hang, const Attempts& attempts) {
+  return std::ranges::any_of(attempts, [&](const v1::Attempt& other) {
+    const std::int64_t took =
+        hang.outcome() == v1::HANG ? other.run_ms() : other.build_ms();
+    return Counts(other) && other.outcome() != hang.outcome() &&
+           2 * took > hang.limit_ms();
+  });
+}
+
+struct NodeRecord {
+  int Tried() const { return tried[v1::SHORT] + tried[v1::DEEP]; }
+
+  std::array<int, 2> tried{};
+  std::string driver;
+};
+
+// A cell's attempts, counted in the ways that the rules ask about.
+struct Census {
+  Census(const Attempts& attempts, const VerdictRules& rules)
+      : several(rules.nodes > 1) {
+    const std::vector<bool> is_evidence = Evidence(attempts);
+    for (int i = 0; i < attempts.size(); ++i) {
+      if (Counts(attempts[i])) Add(attempts[i], is_evidence[i]);
+    }
+    const bool dear =
+        first_failure != nullptr && (IsBuildFailure(first_failure->outcome()) ||
+                                     IsHang(first_failure->outcome()));
+    runs = dear ? 1 : rules.confirm.runs();
+  }
+
+  void Add(const v1::Attempt& attempt, bool is_evidence) {
+    const v1::Setting& setting = attempt.setting();
+    const int shape = attempt.shape() == v1::DEEP ? v1::DEEP : v1::SHORT;
+    const bool failed = IsFailure(attempt.outcome());
+    if (first == nullptr) first = &attempt;
+    if (failed && first_failure == nullptr) first_failure = &attempt;
+    hung |= IsHang(attempt.outcome());
+    ++tried[shape];
+    ++nodes[setting.node()].tried[shape];
+    nodes[setting.node()].driver = setting.driver();
+    if (!is_evidence) return;
+    ++evidence;
+    if (!failed) {
+      passing_drivers.insert(setting.driver());
+      passing_nodes.insert(setting.node());
+      return;
+    }
+    failures.push_back(&attempt);
+    ++failed_in[shape];
+    failing_nodes.insert(setting.node());
+    failing_drivers.insert(setting.driver());
+  }
+
+  const std::string& Home() const { return first_failure->setting().node(); }
+  int Failures() const { return static_cast<int>(failures.size()); }
+  bool Disagree() const { return !failures.empty() && Failures() < evidence; }
+  bool BothShapesFail() const {
+    return failed_in[v1::SHORT] > 0 && failed_in[v1::DEEP] > 0;
+  }
+  // One node cannot be the whole cause.
+  bool Spread() const {
+    return several ? failing_nodes.size() > 1 : failures.size() > 1;
+  }
+  bool DriverSeparates() const {
+    return failing_drivers.size() == 1 && !passing_drivers.empty() &&
+           passing_drivers != failing_drivers;
+  }
+
+  const bool several;
+  // Attempts in each confirming environment.
+  int runs = 0;
+  const v1::Attempt* first = nullptr;
+  // It need not be evidence.
+  const v1::Attempt* first_failure = nullptr;
+  bool hung = false;
+  std::map<std::string, NodeRecord> nodes;
+  std::array<int, 2> tried{};
+
+  // The rest counts evidence only.
+  int evidence = 0;
+  std::vector<const v1::Attempt*> failures;
+  std::array<int, 2> failed_in{};
+  NodeSet failing_nodes;
+  NodeSet passing_nodes;
+  std::set<std::string> failing_drivers;
+  std::set<std::string> passing_drivers;
+};
+
+// The node that has done most, and so is likely to hold the build.
+std::string Busiest(const Census& census) {
+  std::string best = census.Home();
+  for (const auto& [node, record] : census.nodes) {
+    if (record.tried[v1::SHORT] > census.nodes.at(best).tried[v1::SHORT]) {
+      best = node;
+    }
+  }
+  return best;
+}
+
+// A lone failing node might be bad, or might be the only one with its driver.
+bool NeedsSameDriver(const Census& census, const VerdictRules& rules) {
+  if (census.failing_nodes.size() != 1 ||
+      census.Failures() < rules.confirm.many() ||
+      census.nodes.size() >= std::min(rules.nodes, kMostNodesTried)) {
+    return false;
+  }
+  const std::string& driver = *census.failing_drivers.begin();
+  return std::ranges::count_if(census.nodes, [&](const auto& node) {
+           return node.second.driver == driver;
+         }) == 1;
+}
+
+Stage Plan(const Census& census, const VerdictRules& rules, Assessment& cell) {
+  if (census.first == nullptr) return Stage::kFirstRun;
+  if (census.first_failure == nullptr) return Stage::kDone;
+  // Once failures lie on both sides of every factor, more cannot change it.
+  if (census.Disagree() && census.Spread() && census.BothShapesFail() &&
+      !census.DriverSeparates()) {
+    return Stage::kDone;
+  }
+  const std::string& home = census.Home();
+  const std::string busiest = Busiest(census);
+  if (census.nodes.at(busiest).tried[v1::SHORT] <= census.runs) {
+    cell.prefer = busiest;
+    return Stage::kRepeat;
+  }
+  if (census.tried[v1::DEEP] < census.runs) {
+    cell.prefer = busiest;
+    return Stage::kBuildDir;
+  }
+  if (census.several &&
+      std::ranges::none_of(census.nodes, [&](const auto& node) {
+        return node.first != home &&
+               node.second.tried[v1::SHORT] >= census.runs;
+      })) {
+    cell.avoid = {home};
+    return Stage::kNode;
+  }
+  if (!census.Disagree()) {
+    // The first failure may have been no evidence, which leaves one node.
+    if (!census.several || census.failing_nodes.size() != 1)
+      return Stage::kDone;
+    cell.avoid = census.failing_nodes;
+    return Stage::kNode;
+  }
+  const int most = rules.confirm.max_attempts();
+  if (census.tried[v1::SHORT] + census.tried[v1::DEEP] < most) {
+    if (census.several && census.nodes.at(home).Tried() >= most / 2) {
+      cell.avoid = {home};
+    } else {
+      cell.prefer = home;
+    }
+    return Stage::kDisagreement;
+  }
+  if (!NeedsSameDriver(census, rules)) return Stage::kDone;
+  for (const auto& [node, record] : census.nodes) cell.avoid.insert(node);
+  return Stage::kSameDriver;
+}
+
+bool Alike(const v1::Attempt* a, const v1::Attempt* b) {
+  return a->outcome() == b->outcome() && a->signature() == b->signature();
+}
+
+std::ptrdiff_t CountAlike(const Census& census, const v1::Attempt* attempt) {
+  return std::ranges::count_if(census.failures, [&](const v1::Attempt* other) {
+    return Alike(attempt, other);
+  });
+}
+
+const v1::Attempt* Typical(const Census& census) {
+  if (census.failures.empty()) {
+    return census.first_failure != nullptr ? census.first_failure
+                                           : census.first;
+  }
+  return *std::ranges::max_element(census.failures, {}, [&](const auto* one) {
+    return CountAlike(census, one);
+  });
+}
+
+void FindFactor(const Census& census, Assessment& cell) {
+  if (census.Spread() && !census.BothShapesFail()) {
+    cell.factor = "build_dir";
+    cell.side = census.failed_in[v1::SHORT] > 0 ? "short" : "deep";
+  } else if (census.failing_nodes.size() > 1 && census.DriverSeparates()) {
+    cell.factor = "driver";
+    cell.side = *census.failing_drivers.begin();
+  } else if (census.failing_nodes.size() == 1 &&
+             census.passing_nodes != census.failing_nodes) {
+    cell.factor = "node";
+    cell.side = *census.failing_nodes.begin();
+  }
+}
+
+Verdict Decide(const Census& census, const VerdictRules& rules,
+               Assessment& cell) {
+  if (census.first_failure == nullptr) {
+    if (cell.outcome == v1::SKIPPED) return Verdict::kSkipped;
+    return cell.outcome == v1::PASS ? Verdict::kCorrect : Verdict::kUnsupported;
+  }
+  if (census.failures.empty()) return Verdict::kUnreproduced;
+  if (!census.Disagree()) {
+    if (CountAlike(census, census.failures[0]) < census.Failures()) {
+      return Verdict::kErratic;
+    }
+    cell.agreed = {"repeat", "build_dir"};
+    if (census.failing_nodes.size() > 1) cell.agreed.emplace_back("node");
+    return Verdict::kConfirmed;
+  }
+  if (census.Failures() >= rules.confirm.many()) FindFactor(census, cell);
+  if (!cell.factor.empty()) return Verdict::kConditional;
+  return census.Spread() ? Verdict::kIntermittent : Verdict::kUnreproduced;
+}
+
+}  // namespace
+
+std::uint64_t Tally::Total() const {
+  return std::accumulate(cells.begin(), cells.end(), std::uint64_t{0});
+}
+
+VerdictRules::VerdictRules(const v1::Confirm& confirm,
+                           const v1::Platform& platform)
+    : confirm(confirm),
+      nodes(!confirm.second_node()     ? 1
+            : platform.nodes().empty() ? SIZE_MAX
+                                       : platform.nodes_size()) {}
+
+std::string Describe(Stage stage) {
+  constexpr std::array kWaits = {"its first attempt",
+                                 "a repeat",
+                                 "a build in another directory",
+                                 "a second node",
+                                 "more attempts, since they disagree",
+                                 "another node with the same driver",
+                                 ""};
+  return kWaits[static_cast<std::size_t>(stage)];
+}
+
+std::vector<bool> Evidence(const Attempts& attempts) {
+  std::vector<bool> evidence;
+  for (const v1::Attempt& attempt : attempts) {
+    const bool doubtful =
+        (attempt.outcome() == v1::HANG && attempt.shared_gpu()) ||
+        (IsHang(attempt.outcome()) && IsMerelySlow(attempt, attempts));
+    evidence.push_back(Counts(attempt) && !doubtful);
+  }
+  return evidence;
+}
+
+Assessment Assess(const Attempts& attempts, const VerdictRules& rules) {
+  const Census census(attempts, rules);
+  Assessment cell;
+  cell.failures = census.Failures();
+  cell.evidence = census.evidence;
+  cell.failing_nodes = census.failing_nodes;
+  if (const v1::Attempt* typical = Typical(census)) {
+    cell.outcome = typical->outcome();
+    cell.signature = typical->signature();
+    // Failures that differ among themselves speak for no other cell.
+    cell.generic =
+        typical->generic() || CountAlike(census, typical) < census.Failures();
+  }
+  cell.stage = Plan(census, rules, cell);
+  if (cell.stage == Stage::kDone) cell.verdict = Decide(census, rules, cell);
+  return cell;
+}
+
+bool CanInfer(const Assessment& cell) {
+  return cell.verdict == Verdict::kIncomplete && IsBuildFailure(cell.outcome) &&
+         !cell.generic && !Info(cell.outcome).per_program &&
+         cell.failures == cell.evidence;
+}
+
+bool SupportsInference(const Assessment& cell) {
+  return cell.verdict == Verdict::kConfirmed && IsBuildFailure(cell.outcome) &&
+         !cell.generic;
+}
+
+void Infer(Assessment& cell) {
+  cell.verdict = Verdict::kInferred;
+  cell.stage = Stage::kDone;
+}
+
+bool MakesFinding(const Assessment& cell) {
+  using enum Verdict;
+  return cell.verdict == kConfirmed || cell.verdict == kInferred ||
+         cell.verdict == kErratic || cell.verdict == kIntermittent ||
+         (cell.verdict == kConditional && cell.factor != "node");
+}
+
+Step NextStep(const Attempts& attempts, const VerdictRules& rules, Stage stage,
+              const std::string& node) {
+  Census census(attempts, rules);
+  if (census.first_failure == nullptr) return {};
+  const NodeRecord& here = census.nodes[node];
+  Step step{.runs = census.runs,
+            .confirming = true,
+            .rebuild = IsBuildFailure(census.first_failure->outcome()),
+            .limit_factor = census.hung ? rules.confirm.hang_factor() : 1};
+  if (stage == Stage::kRepeat) {
+    step.runs = census.runs + 1 - here.tried[v1::SHORT];
+  } else if (stage == Stage::kBuildDir) {
+    step.shape = v1::DEEP;
+  } else if (stage == Stage::kDisagreement) {
+    if (here.tried[v1::DEEP] < here.tried[v1::SHORT]) step.shape = v1::DEEP;
+    const int most = rules.confirm.max_attempts();
+    step.runs = std::min(
+        step.runs, most - census.tried[v1::SHORT] - census.tried[v1::DEEP]);
+    if (census.several && node == census.Home()) {
+      step.runs = std::min(step.runs, most / 2 - here.Tried());
+    }
+  }
+  step.runs = std::max(step.runs, 1);
+  return step;
+}
+
+}  // namespace reprofarm

@@ -1,0 +1,164 @@
+#include "jobs/slurm_text.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "base/status.h"
+
+namespace reprofarm {
+namespace {
+
+// The lines that start with `mark`, split into `count` further fields.
+std::vector<Strings> Records(absl::string_view text, absl::string_view mark,
+                             int count) {
+  std::vector<Strings> records;
+  for (absl::string_view line : Lines(text)) {
+    if (!absl::ConsumePrefix(&line, mark)) continue;
+    Strings fields = absl::StrSplit(line, absl::MaxSplits('|', count - 1));
+    if (std::ssize(fields) == count) records.push_back(std::move(fields));
+  }
+  return records;
+}
+
+// Slurm reads & and | from left to right, with equal rank.
+bool Evaluate(absl::string_view& rest, const Strings& features, int depth) {
+  bool value = true;
+  char operation = '&';
+  while (!rest.empty() && depth < 32) {
+    const absl::string_view token =
+        rest.substr(0, std::max<std::size_t>(rest.find_first_of("&|,()[]"), 1));
+    rest.remove_prefix(token.size());
+    if (token == ")" || token == "]") break;
+    if (token == "&" || token == "," || token == "|") {
+      operation = token[0];
+    } else if (token[0] != '*') {
+      const bool operand =
+          token == "(" || token == "["
+              ? Evaluate(rest, features, depth + 1)
+              : Contains(features, token.substr(0, token.find('*')));
+      value = operation == '|' ? value || operand : value && operand;
+    }
+  }
+  return value;
+}
+
+}  // namespace
+
+JobStates ParseQueue(absl::string_view text, const std::string& prefix) {
+  // A state that is not here counts as alive.
+  static const Strings kEnded = {
+      "BOOT_FAIL", "CANCELLED",     "COMPLETED", "DEADLINE", "FAILED",
+      "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "REVOKED",  "TIMEOUT"};
+  static const Strings kHopeless = {"PartitionTimeLimit", "PartitionNodeLimit",
+                                    "PartitionConfig",    "*Max*PerJob*",
+                                    "InvalidAccount",     "InvalidQOS"};
+  JobStates states;
+  for (const Strings& job : Records(text, "job|" + prefix, 3)) {
+    if (Contains(kEnded, job[1])) continue;
+    const bool pending = job[1] == "PENDING";
+    states[job[0]] = {.pending = pending,
+                      .reason = pending && job[2] != "None" ? job[2] : "",
+                      .hopeless = pending && MatchesAny(kHopeless, job[2])};
+  }
+  return states;
+}
+
+std::vector<SlurmNode> ParseNodes(absl::string_view text) {
+  static const RE2 kGpus(R"((?:^|,)gpu:(?:[^:,(]+:)*(\d+))");
+  std::vector<SlurmNode> nodes;
+  for (const Strings& fields : Records(text, "node|", 5)) {
+    SlurmNode& node = nodes.emplace_back();
+    node.name = fields[0];
+    node.partition = std::string(absl::StripSuffix(fields[1], "*"));
+    node.default_partition = fields[1].ends_with('*');
+    RE2::PartialMatch(fields[2], R"((\d{1,6}))", &node.cpus);
+    node.features = absl::StrSplit(fields[3], ',');
+    re2::StringPiece rest(fields[4]);
+    for (std::uint16_t count = 0; RE2::FindAndConsume(&rest, kGpus, &count);) {
+      node.gpus += count;
+    }
+  }
+  return nodes;
+}
+
+bool MeetsConstraint(const std::string& constraint, const Strings& features) {
+  absl::string_view rest = constraint;
+  return Evaluate(rest, features, 0);
+}
+
+std::string HostList(const std::set<std::string>& nodes) {
+  static const RE2 kNumbered(R"((.*?)(\d{1,9}))");
+  // By prefix and number of digits.
+  std::map<std::pair<std::string, int>, std::vector<int>> groups;
+  Strings parts;
+  for (const std::string& node : nodes) {
+    std::string prefix;
+    std::string digits;
+    if (RE2::FullMatch(node, kNumbered, &prefix, &digits)) {
+      groups[{prefix, digits.size()}].push_back(std::stoi(digits));
+    } else {
+      parts.push_back(node);
+    }
+  }
+  for (const auto& [key, numbers] : groups) {
+    const auto& [prefix, width] = key;
+    Strings ranges;
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      const std::size_t first = i;
+      while (i + 1 < numbers.size() && numbers[i + 1] == numbers[i] + 1) ++i;
+      ranges.push_back(absl::StrFormat("%0*d", width, numbers[first]));
+      if (i > first)
+        absl::StrAppendFormat(&ranges.back(), "-%0*d", width, numbers[i]);
+    }
+    parts.push_back(
+        numbers.size() == 1
+            ? prefix + ranges[0]
+            : absl::StrCat(prefix, "[", absl::StrJoin(ranges, ","), "]"));
+  }
+  return absl::StrJoin(parts, ",");
+}
+
+absl::Status SubmitStatus(const Completed& sbatch) {
+  if (sbatch.Succeeded()) return absl::OkStatus();
+  static const RE2 kUnanswered(
+      "Socket timed out|Zero Bytes were transmitted|Unexpected missing socket");
+  // Passing and lasting limits share their last line, so the names decide.
+  static const RE2 kPassing(
+      "(?:Max|Grp)Submit|Unable to contact slurm controller|temporarily "
+      "(?:unable|unavailable|disabled)|Connection (?:refused|reset|timed out)|"
+      "in standby mode|Required partition not available|try again");
+  static const RE2 kNoNode("Requested node configuration is not available");
+  const std::string text = Printable(absl::StripAsciiWhitespace(sbatch.err));
+  const std::string message =
+      text.empty() ? "sbatch: " + Describe(sbatch.status)
+                   : absl::StrJoin(Lines(Abridge(text, 1000)), "; ");
+  const Ending ending = sbatch.status.ending;
+  if ((ending != Ending::kExited && ending != Ending::kNotStarted) ||
+      RE2::PartialMatch(text, kUnanswered)) {
+    return absl::DeadlineExceededError(message);
+  }
+  if (RE2::PartialMatch(text, kPassing)) return absl::UnavailableError(message);
+  if (RE2::PartialMatch(text, kNoNode)) return absl::OutOfRangeError(message);
+  return absl::FailedPreconditionError(message);
+}
+
+Environment ForSlurm(Environment environment) {
+  static const Strings kDrop = {
+      "SLURM_*",   "SLURMD_*", "SBATCH_*",          "SQUEUE_*",
+      "SCANCEL_*", "SINFO_*",  "*_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"};
+  static const Strings kKeep = {
+      "SLURM_CONF",     "SLURM_CONF_SERVER",  "SLURM_JWT",
+      "SLURM_CLUSTERS", "SBATCH_ACCOUNT",     "SBATCH_QOS",
+      "SBATCH_WCKEY",   "SBATCH_RESERVATION", "SBATCH_PARTITION"};
+  std::erase_if(environment, [](const auto& variable) {
+    return MatchesAny(kDrop, variable.first) &&
+           !Contains(kKeep, variable.first);
+  });
+  return environment;
+}
+
+}  // namespace reprofarm

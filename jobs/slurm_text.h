@@ -1,0 +1,46 @@
+// Reading and writing Slurm's text. Nothing here runs a command.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/environment.h"
+#include "base/runner.h"
+#include "jobs/launcher.h"
+
+namespace reprofarm {
+
+// Lines start with a mark, since sites wrap commands and print banners.
+inline constexpr char kQueueFormat[] = "job|%j|%T|%r";
+inline constexpr char kNodeFormat[] = "node|%N|%P|%c|%f|%G";
+
+// The unfinished jobs whose name starts with `prefix`, by the rest of the name.
+JobStates ParseQueue(absl::string_view text, const std::string& prefix);
+
+struct SlurmNode {
+  std::string name;
+  std::string partition;
+  bool default_partition = false;
+  int cpus = 0;
+  int gpus = 0;
+  Strings features;
+};
+
+// One for each node in each of its partitions.
+std::vector<SlurmNode> ParseNodes(absl::string_view text);
+
+// Whether one node with these features meets a --constraint.
+bool MeetsConstraint(const std::string& constraint, const Strings& features);
+
+// "n[01-03,07],x": a list of thousands of names must fit in one argument.
+std::string HostList(const std::set<std::string>& nodes);
+
+// What a finished sbatch means, in the codes of Launcher::Submit.
+absl::Status SubmitStatus(const Completed& sbatch);
+
+// Drops the variables that change what Slurm's commands do or would leak from
+// an outer job into a pilot, and keeps those that a site sets on purpose.
+Environment ForSlurm(Environment environment);
+
+}  // namespace reprofarm

@@ -1,0 +1,36 @@
+// From a main file to a whole program: its includes, helpers, kind and hash.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "programs/draft.h"
+
+namespace reprofarm {
+
+// A program with the content of its files, by hash.
+struct PackedProgram {
+  v1::Program program;
+  std::map<std::string, std::string> contents;
+};
+
+struct Gathered {
+  // Every file, compiled or included.
+  std::vector<SourcePtr> files;
+  std::vector<fs::path> include_dirs;
+  bool has_main = false;
+};
+
+// Follows includes, and adds to `draft.compiled` the helpers that define what
+// the program wants.
+absl::StatusOr<Gathered> Gather(SourceTree& tree, Draft& draft);
+
+// Lays the files out below their common folder, and works out the kind.
+absl::StatusOr<PackedProgram> Pack(const Gathered& gathered,
+                                   const Draft& draft);
+
+// Sets `program.hash` from its other fields.
+void Seal(v1::Program& program);
+
+}  // namespace reprofarm

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "programs/source_tree.h"
+#include "proto/model.pb.h"
+
+namespace reprofarm {
+
+// A program while its conventions are being read.
+struct Draft {
+  v1::Program program;
+  SourcePtr main;
+  // The files to compile, `main` among them, in build order.
+  std::vector<SourcePtr> compiled;
+  // Folders that flags name with -I.
+  std::vector<fs::path> search;
+  std::vector<fs::path> controls;
+  // The program names its sources itself, so none are guessed.
+  bool sources_named = false;
+};
+
+// Builds happen elsewhere, so the folders of -I and -L are made absolute, from
+// `folder`. Those of -I are added to `search`.
+Strings AnchorFlags(const Strings& flags, const fs::path& folder,
+                    std::vector<fs::path>& search);
+
+void AddFlags(const Strings& flags, const std::string& family, Draft& draft);
+
+// Adds a file, named from the main file's folder, to those compiled.
+absl::Status AddSource(const std::string& name, SourceTree& tree, Draft& draft);
+
+// Sets a variable for the program's runs.
+void SetVariable(const std::string& name, const std::string& value,
+                 v1::Program& program);
+
+}  // namespace reprofarm

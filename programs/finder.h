@@ -1,0 +1,33 @@
+#pragma once
+
+#include <functional>
+
+#include "base/time.h"
+#include "programs/assemble.h"
+
+namespace reprofarm {
+
+struct FindOptions {
+  // Files and folders.
+  Strings paths;
+  // Globs, for a program's id or any run of folder and file names in it.
+  Strings exclude;
+  // Programs that are controls of all those in `paths`.
+  Strings controls;
+  // Folders that the campaign's flags name with -I.
+  std::vector<fs::path> search;
+  // The names that `farm-flags[...]` may use.
+  Strings families;
+};
+
+// Where programs go as they are found, so that they need not all be in memory.
+struct ProgramSink {
+  std::function<absl::Status(PackedProgram)> program;
+  std::function<void(const v1::PassedOver&)> passed_over;
+};
+
+// A file that was named itself and is no usable program is bad input. One that
+// was only met in a folder is passed over. Programs come unsealed.
+absl::Status FindPrograms(const FindOptions& options, const ProgramSink& sink);
+
+}  // namespace reprofarm

@@ -1,0 +1,85 @@
+#include "report/cell_text.h"
+
+#include <algorithm>
+
+#include "base/status.h"
+#include "core/outcome.h"
+
+namespace reprofarm {
+
+bool OneNode(const v1::Campaign& campaign, const Cell& cell) {
+  return cell.assessment.failing_nodes.size() < 2 &&
+         VerdictRules(campaign.confirm(),
+                      VariantView(campaign, cell.variant).platform)
+                 .nodes == 1;
+}
+
+std::string VerdictText(const v1::Campaign& campaign, const Cell& cell) {
+  const Assessment& assessment = cell.assessment;
+  std::string text = Name(assessment.verdict);
+  if (!assessment.factor.empty()) {
+    absl::StrAppend(&text, " on ", assessment.factor, " (", assessment.side,
+                    ")");
+  }
+  absl::StrAppend(&text, ", ", assessment.failures, " of ", assessment.evidence,
+                  " failed");
+  Strings notes;
+  if (!assessment.agreed.empty())
+    notes.push_back(absl::StrJoin(assessment.agreed, ", "));
+  if (IsFailure(assessment.outcome) && OneNode(campaign, cell))
+    notes.emplace_back("one node");
+  if (!cell.waits_for.empty()) notes.push_back(cell.waits_for);
+  if (assessment.verdict == Verdict::kUnsupported)
+    notes.push_back(assessment.signature);
+  if (!notes.empty())
+    absl::StrAppend(&text, " (", absl::StrJoin(notes, "; "), ")");
+  return text;
+}
+
+std::string WitnessText(const v1::Campaign& campaign, const Row& row,
+                        const std::string& finding) {
+  std::map<std::string, Strings> modes;
+  for (const Witness& witness : Witnesses(campaign, row, finding)) {
+    modes[witness.toolchain].push_back(witness.mode);
+  }
+  Strings parts;
+  for (const auto& [toolchain, list] : modes) {
+    parts.push_back(
+        absl::StrCat(toolchain, " (", absl::StrJoin(list, ", "), ")"));
+  }
+  return parts.empty() ? "none: no compiler of another lineage ran it correctly"
+                       : absl::StrJoin(parts, ", ");
+}
+
+absl::StatusOr<std::vector<ControlResult>> ControlsOf(
+    const CampaignReader& reader, const Row& row, const std::string& finding) {
+  std::vector<ControlResult> results;
+  for (const std::string& id : row.program.controls()) {
+    ControlResult& result = results.emplace_back(ControlResult{id});
+    const absl::StatusOr<Judged> control = reader.Program(id);
+    if (absl::IsNotFound(control.status())) continue;
+    RETURN_IF_ERROR(control.status());
+    for (const Cell& cell : control->cells) {
+      const auto own =
+          std::ranges::find(row.cells, cell.variant, &Cell::variant);
+      if (own != row.cells.end() && own->finding == finding) {
+        ++result.verdicts[cell.assessment.verdict];
+      }
+    }
+  }
+  return results;
+}
+
+std::string TallyText(const Tally& tally) {
+  Strings parts;
+  // `incomplete` is the first verdict, and reads best last.
+  for (std::size_t i = 1; i <= tally.cells.size(); ++i) {
+    const std::size_t verdict = i % tally.cells.size();
+    if (tally.cells[verdict] == 0) continue;
+    parts.push_back(
+        absl::StrCat(tally.cells[verdict], " ", kVerdictNames[verdict]));
+  }
+  return parts.empty() ? "not run" : absl::StrJoin(parts, ", ");
+}
+
+}  // namespace reprofarm

@@ -1,0 +1,32 @@
+// The phrases that every report uses for cells and findings.
+#pragma once
+
+#include <string>
+
+#include "report/reader.h"
+
+namespace reprofarm {
+
+// "confirmed, 10 of 10 (repeat, build_dir, node)".
+std::string VerdictText(const v1::Campaign& campaign, const Cell& cell);
+
+// True if the cell's platform cannot give a second node.
+bool OneNode(const v1::Campaign& campaign, const Cell& cell);
+
+// "gcc-12 (host)", or why there is none.
+std::string WitnessText(const v1::Campaign& campaign, const Row& row,
+                        const std::string& finding);
+
+struct ControlResult {
+  std::string program;
+  // Its verdicts in the variants where the finding shows.
+  Tally verdicts;
+};
+
+absl::StatusOr<std::vector<ControlResult>> ControlsOf(
+    const CampaignReader& reader, const Row& row, const std::string& finding);
+
+// "2 correct, 1 confirmed".
+std::string TallyText(const Tally& tally);
+
+}  // namespace reprofarm

@@ -1,0 +1,226 @@
+#include "report/json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/status.h"
+#include "core/outcome.h"
+#include "report/cell_text.h"
+
+namespace reprofarm {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Bytes that are not UTF-8 become U+FFFD.
+std::string Dump(const Json& json, int indent) {
+  return json.dump(indent, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Json OrNull(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+Json OutcomeJson(v1::Outcome outcome) {
+  return outcome == v1::OUTCOME_UNSPECIFIED ? Json() : Json(Name(outcome));
+}
+
+Json AttemptJson(const v1::Attempt& attempt, bool evidence) {
+  const v1::Setting& setting = attempt.setting();
+  Json json = {{"node", setting.node()},
+               {"gpu", OrNull(setting.gpu())},
+               {"gpu_uuid", OrNull(setting.gpu_uuid())},
+               {"driver", OrNull(setting.driver())},
+               {"compiler", setting.banner()},
+               {"build_dir", attempt.build_dir()},
+               {"build_shape", attempt.shape() == v1::DEEP ? "deep" : "short"},
+               {"outcome", Name(attempt.outcome())},
+               {"signature", OrNull(attempt.signature())},
+               {"generic", attempt.generic()},
+               {"evidence", evidence},
+               {"ran", attempt.ran()},
+               {"exit_code", attempt.exit_code()},
+               {"signal", attempt.signal()},
+               {"shared_gpu", attempt.shared_gpu()},
+               {"ignored_directive", attempt.ignored_directive()},
+               {"exit_status_only", attempt.exit_status_only()},
+               {"started_ms", attempt.started_ms()},
+               {"build_ms", attempt.build_ms()},
+               {"run_ms", attempt.run_ms()},
+               {"limit_ms", attempt.limit_ms()}};
+  if (attempt.outcome() != v1::PASS) json["output"] = attempt.output();
+  return json;
+}
+
+Json VariantJson(const VariantView& view) {
+  Json env = Json::object();
+  for (const v1::Variable& variable : view.variant.env())
+    env[variable.name()] = variable.value();
+  return {
+      {"toolchain", view.toolchain.name()}, {"family", view.toolchain.family()},
+      {"platform", view.platform.name()},   {"mode", view.variant.mode()},
+      {"opt", view.variant.opt()},          {"env", env}};
+}
+
+Json VerdictJson(const v1::Campaign& campaign, const Cell& cell) {
+  const Assessment& assessment = cell.assessment;
+  return {{"verdict", Name(assessment.verdict)},
+          {"outcome", OutcomeJson(assessment.outcome)},
+          {"signature", OrNull(assessment.signature)},
+          {"finding", OrNull(cell.finding)},
+          {"factor", OrNull(assessment.factor)},
+          {"agreed", assessment.agreed},
+          {"failures", assessment.failures},
+          {"evidence_count", assessment.evidence},
+          {"one_node", OneNode(campaign, cell)},
+          {"waits_for", OrNull(cell.waits_for)}};
+}
+
+Json CellJson(const v1::Campaign& campaign, const Judged& judged,
+              const Cell& cell) {
+  const v1::Program& program = judged.record.program();
+  const VariantView view(campaign, cell.variant);
+  const Attempts& attempts = AttemptsOf(judged.record, cell.variant);
+  Json json = {{"schema", kExportSchema},
+               {"campaign", campaign.name()},
+               {"program", program.id()},
+               {"program_hash", program.hash()},
+               {"language", program.kind().language()},
+               {"model", program.kind().model()},
+               {"lineage", view.CompilerFor(program.kind()).lineage()}};
+  json.update(VariantJson(view));
+  json.update(VerdictJson(campaign, cell));
+  json["commands"] = PasteableCommands(
+      view, program,
+      attempts.empty() ? "" : attempts[0].setting().runtime_dir());
+  Json& list = json["attempts"] = Json::array();
+  const std::vector<bool> evidence = Evidence(attempts);
+  for (int i = 0; i < attempts.size(); ++i)
+    list.push_back(AttemptJson(attempts[i], evidence[i]));
+  return json;
+}
+
+Json TallyJson(const Tally& tally) {
+  Json json;
+  for (std::size_t i = 0; i < tally.cells.size(); ++i)
+    json[kVerdictNames[i]] = tally.cells[i];
+  return json;
+}
+
+Json BriefCellJson(const v1::Campaign& campaign, const Row& row,
+                   const Cell& cell) {
+  Json json = {{"program", row.program.id()}};
+  json.update(VariantJson(VariantView(campaign, cell.variant)));
+  json.update(VerdictJson(campaign, cell));
+  return json;
+}
+
+absl::StatusOr<Json> FindingJson(const CampaignReader& reader,
+                                 const Results& results,
+                                 const Finding& finding) {
+  const v1::Campaign& campaign = reader.campaign();
+  Json json = {{"id", finding.id},
+               {"family", finding.family},
+               {"outcome", Name(finding.outcome)},
+               {"signature", finding.signature},
+               {"generic", finding.generic}};
+  for (const char* key :
+       {"programs", "cells", "witnesses", "controls", "notes"}) {
+    json[key] = Json::array();
+  }
+  for (const std::size_t index : finding.rows) {
+    const Row& row = results.rows[index];
+    const std::string& id = row.program.id();
+    json["programs"].push_back(id);
+    for (const Cell& cell : row.cells) {
+      if (cell.finding == finding.id)
+        json["cells"].push_back(BriefCellJson(campaign, row, cell));
+    }
+    for (const Witness& witness : Witnesses(campaign, row, finding.id)) {
+      json["witnesses"].push_back({{"program", id},
+                                   {"toolchain", witness.toolchain},
+                                   {"lineage", witness.lineage},
+                                   {"mode", witness.mode}});
+    }
+    ASSIGN_OR_RETURN(const auto controls, ControlsOf(reader, row, finding.id));
+    for (const ControlResult& control : controls) {
+      json["controls"].push_back({{"program", id},
+                                  {"control", control.program},
+                                  {"verdicts", TallyJson(control.verdicts)}});
+    }
+    for (const std::string& note : Caveats(campaign, row, finding.id)) {
+      json["notes"].push_back({{"program", id}, {"note", note}});
+    }
+  }
+  return json;
+}
+
+}  // namespace
+
+absl::Status ExportJsonl(const CampaignReader& reader, std::ostream& out) {
+  return reader.ForEach([&](const Judged& program) {
+    for (const Cell& cell : program.cells)
+      out << Dump(CellJson(reader.campaign(), program, cell), -1);
+    return out ? absl::OkStatus()
+               : absl::DataLossError("cannot write the export");
+  });
+}
+
+absl::StatusOr<std::string> FindingsJson(const CampaignReader& reader,
+                                         const Results& results) {
+  const v1::Campaign& campaign = reader.campaign();
+  Json json = {{"schema", kExportSchema},
+               {"campaign", campaign.name()},
+               {"programs", results.programs},
+               {"cells", TallyJson(results.tally)},
+               {"exit_status_only", results.exit_status_only},
+               {"waiting", results.waiting}};
+  for (const char* key : {"findings", "other_failures", "not_run"})
+    json[key] = Json::array();
+  for (const Finding& finding : results.findings) {
+    ASSIGN_OR_RETURN(json["findings"].emplace_back(),
+                     FindingJson(reader, results, finding));
+  }
+  for (const Row& row : results.rows) {
+    for (const Cell& cell : row.cells) {
+      if (cell.finding.empty() && IsFailure(cell.assessment.outcome)) {
+        json["other_failures"].push_back(BriefCellJson(campaign, row, cell));
+      }
+    }
+  }
+  for (const v1::PassedOver& passed : campaign.passed_over()) {
+    json["not_run"].push_back({{"file", passed.path()},
+                               {"reason", passed.reason()},
+                               {"error", passed.error()}});
+  }
+  return Dump(json, 2);
+}
+
+absl::StatusOr<std::string> ShowJson(const CampaignReader& reader,
+                                     const Results& results,
+                                     const Finding* finding,
+                                     const std::vector<Judged>& programs) {
+  Json json = {{"schema", kExportSchema},
+               {"finding", nullptr},
+               {"cells", Json::array()}};
+  if (finding != nullptr) {
+    ASSIGN_OR_RETURN(json["finding"], FindingJson(reader, results, *finding));
+  }
+  for (const Judged& program : programs) {
+    for (const Cell& cell : program.cells) {
+      json["cells"].push_back(CellJson(reader.campaign(), program, cell));
+    }
+  }
+  return Dump(json, 2);
+}
+
+std::string TableJson(const std::vector<Strings>& rows) {
+  Json json = Json::array();
+  for (std::size_t row = 1; row < rows.size(); ++row) {
+    Json& object = json.emplace_back();
+    for (std::size_t i = 0; i < rows[row].size(); ++i)
+      object[rows[0][i]] = rows[row][i];
+  }
+  return Dump(json, 2);
+}
+
+}  // namespace reprofarm

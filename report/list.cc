@@ -1,0 +1,165 @@
+#include "report/list.h"
+
+#include <algorithm>
+
+#include "base/status.h"
+#include "core/outcome.h"
+#include "report/cell_text.h"
+#include "report/table.h"
+
+namespace reprofarm {
+namespace {
+
+constexpr std::size_t kMostShown = 3;
+constexpr std::size_t kMostCellsShown = 6;
+constexpr std::size_t kMostApartShown = 20;
+
+void Cut(Strings& lines, std::size_t most) {
+  if (lines.size() <= most + 1) return;
+  const std::size_t more = lines.size() - most;
+  lines.resize(most);
+  lines.push_back(absl::StrCat("and ", more, " more"));
+}
+
+// One line for each variant in which the finding shows.
+Strings FailsIn(const v1::Campaign& campaign, const Results& results,
+                const Finding& finding) {
+  std::map<std::uint32_t, std::vector<const Cell*>> by_variant;
+  for (const std::size_t row : finding.rows) {
+    for (const Cell& cell : results.rows[row].cells) {
+      if (cell.finding == finding.id) by_variant[cell.variant].push_back(&cell);
+    }
+  }
+  Strings lines;
+  for (const auto& [variant, cells] : by_variant) {
+    std::string verdicts = VerdictText(campaign, *cells[0]);
+    if (cells.size() > 1) {
+      Tally tally;
+      int failures = 0;
+      int evidence = 0;
+      for (const Cell* cell : cells) {
+        ++tally[cell->assessment.verdict];
+        failures += cell->assessment.failures;
+        evidence += cell->assessment.evidence;
+      }
+      verdicts = absl::StrCat(
+          TallyText(tally), "; ", failures, " of ", evidence, " failed",
+          OneNode(campaign, *cells[0]) ? " (one node)" : "");
+    }
+    lines.push_back(VariantView(campaign, variant).Label() + ": " + verdicts);
+  }
+  Cut(lines, kMostCellsShown);
+  return lines;
+}
+
+// Failures that make no finding, and are not hidden either.
+std::string ApartText(const v1::Campaign& campaign, const Results& results) {
+  Strings lines;
+  for (const Row& row : results.rows) {
+    for (const Cell& cell : row.cells) {
+      if (!cell.finding.empty() || !IsFailure(cell.assessment.outcome))
+        continue;
+      lines.push_back(absl::StrCat(row.program.id(), ", ",
+                                   VariantView(campaign, cell.variant).Label(),
+                                   ": ", Name(cell.assessment.outcome), ", ",
+                                   VerdictText(campaign, cell)));
+    }
+  }
+  if (lines.empty()) return "";
+  Cut(lines, kMostApartShown);
+  return "Failures that are not findings:\n" +
+         Indent(absl::StrJoin(lines, "\n"), "  ") + "\n";
+}
+
+}  // namespace
+
+absl::StatusOr<std::string> FindingText(const CampaignReader& reader,
+                                        const Results& results,
+                                        const Finding& finding) {
+  const v1::Campaign& campaign = reader.campaign();
+  const Row& first = results.rows[finding.rows[0]];
+  Strings programs;
+  for (const std::size_t row : finding.rows)
+    programs.push_back(results.rows[row].program.id());
+  Fields fields;
+  if (programs.size() == 1) fields.Add("title", first.program.title());
+  fields.Add(programs.size() == 1 ? "program" : "programs",
+             Some(programs, kMostShown));
+  fields.Add("fails", FailsIn(campaign, results, finding));
+  // Any of its programs can carry the finding, so the best attested one does.
+  const Row& best = results.rows[*std::ranges::max_element(
+      finding.rows, {}, [&](std::size_t row) {
+        return Witnesses(campaign, results.rows[row], finding.id).size();
+      })];
+  const bool named =
+      programs.size() > 1 && !Witnesses(campaign, best, finding.id).empty();
+  fields.Add("witnesses", WitnessText(campaign, best, finding.id) +
+                              (named ? ", for " + best.program.id() : ""));
+  ASSIGN_OR_RETURN(const auto controls, ControlsOf(reader, best, finding.id));
+  Strings lines;
+  for (const ControlResult& control : controls) {
+    lines.push_back(control.program + ": " + TallyText(control.verdicts));
+  }
+  fields.Add("controls", lines);
+  fields.Add("note", Caveats(campaign, best, finding.id));
+  return absl::StrCat(finding.id, "  ", Name(finding.outcome), " in ",
+                      finding.family, ": ", finding.signature, "\n",
+                      fields.Text());
+}
+
+absl::StatusOr<std::string> FindingsText(const CampaignReader& reader,
+                                         const Results& results) {
+  std::string text;
+  for (const Finding& finding : results.findings) {
+    ASSIGN_OR_RETURN(const std::string one,
+                     FindingText(reader, results, finding));
+    absl::StrAppend(&text, one, "\n");
+  }
+  return text + ApartText(reader.campaign(), results);
+}
+
+std::string PassedOverText(const v1::Campaign& campaign) {
+  std::map<std::string, Strings> by_reason;
+  Strings lines;
+  for (const v1::PassedOver& passed : campaign.passed_over()) {
+    if (passed.error()) {
+      lines.push_back(passed.reason());
+    } else {
+      by_reason[passed.reason()].push_back(passed.path());
+    }
+  }
+  for (const auto& [reason, paths] : by_reason) {
+    lines.push_back(absl::StrCat(reason, ": ", Some(paths, kMostShown)));
+  }
+  if (lines.empty()) return "";
+  return absl::StrCat(Count(campaign.passed_over_size(), "file"), " not run:\n",
+                      Indent(absl::StrJoin(lines, "\n"), "  "));
+}
+
+std::string SummaryText(const v1::Campaign& campaign, const Results& results) {
+  std::string text = PassedOverText(campaign);
+  if (!results.waiting.empty()) {
+    Strings lines;
+    for (const auto& [why, cells] : results.waiting) {
+      lines.push_back(absl::StrCat(Count(cells, "cell"), ": ", why));
+    }
+    Cut(lines, kMostApartShown);
+    absl::StrAppend(&text, "Incomplete; the same command resumes:\n",
+                    Indent(absl::StrJoin(lines, "\n"), "  "));
+  }
+  absl::StrAppend(&text, "Campaign ", campaign.name(), ": ",
+                  Count(results.programs, "program"), ", ",
+                  Count(results.tally.Total(), "cell"), ": ",
+                  TallyText(results.tally), ".\n");
+  if (results.exit_status_only > 0) {
+    absl::StrAppend(&text, results.exit_status_only, " of the passes ",
+                    results.exit_status_only == 1 ? "rests" : "rest",
+                    " on the exit status alone.\n");
+  }
+  if (results.findings.empty()) return text + "No findings.\n";
+  return absl::StrCat(text, Count(results.findings.size(), "finding"),
+                      ". For the evidence: reprofarm show ",
+                      results.findings[0].id, "\n");
+}
+
+}  // namespace reprofarm

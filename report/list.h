@@ -1,0 +1,21 @@
+// A campaign's findings and totals, as `run` and `findings` print them.
+#pragma once
+
+#include "report/reader.h"
+
+namespace reprofarm {
+
+absl::StatusOr<std::string> FindingsText(const CampaignReader& reader,
+                                         const Results& results);
+
+// The first lines of a finding, which `show` shares.
+absl::StatusOr<std::string> FindingText(const CampaignReader& reader,
+                                        const Results& results,
+                                        const Finding& finding);
+
+std::string SummaryText(const v1::Campaign& campaign, const Results& results);
+
+// The files that were found but not run, by reason.
+std::string PassedOverText(const v1::Campaign& campaign);
+
+}  // namespace reprofarm

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "absl/status/statusor.h"
+#include "core/findings.h"
+
+namespace reprofarm {
+
+// Answers from a coordinator or from a store.
+using ReadFunction =
+    std::function<absl::StatusOr<v1::ReadReply>(const v1::ReadRequest&)>;
+
+// A program with its attempts and verdicts.
+struct Judged {
+  v1::ProgramRecord record;
+  std::vector<Cell> cells;
+};
+
+// One campaign, read a page of programs at a time.
+class CampaignReader {
+ public:
+  // The ids of the campaigns, the latest first.
+  static absl::StatusOr<std::vector<std::uint64_t>> List(
+      const ReadFunction& read);
+
+  // The latest campaign called `name`, or the latest of all if that is empty.
+  // Every campaign also answers to run-ID.
+  static absl::StatusOr<std::unique_ptr<CampaignReader>> Open(
+      const ReadFunction& read, const std::string& name);
+  static absl::StatusOr<std::unique_ptr<CampaignReader>> Open(
+      const ReadFunction& read, std::uint64_t id);
+
+  const v1::CampaignRecord& record() const { return record_; }
+  const v1::Campaign& campaign() const { return record_.campaign(); }
+
+  absl::Status ForEach(const std::function<absl::Status(Judged)>& visit) const;
+  absl::StatusOr<Results> ReadResults() const;
+
+  // NotFound if no program has this id.
+  absl::StatusOr<Judged> Program(const std::string& id) const;
+  absl::StatusOr<std::string> File(const std::string& hash) const;
+
+ private:
+  CampaignReader(ReadFunction read, v1::CampaignRecord record)
+      : read_(std::move(read)), record_(std::move(record)), judge_(record_) {}
+
+  absl::Status Pages(
+      const std::function<absl::Status(v1::ProgramRecord&)>& visit) const;
+
+  const ReadFunction read_;
+  const v1::CampaignRecord record_;
+  Judge judge_;
+};
+
+// The finding whose id starts with `prefix`, of at least four digits. Null if
+// there is none; bad input if there are several.
+absl::StatusOr<const Finding*> MatchFinding(const Results& results,
+                                            const std::string& prefix);
+
+}  // namespace reprofarm

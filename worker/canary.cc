@@ -1,0 +1,107 @@
+#include "worker/canary.h"
+
+#include "absl/strings/ascii.h"
+#include "base/status.h"
+#include "configs/embedded.h"
+#include "core/outcome.h"
+
+namespace reprofarm {
+namespace {
+
+// The first run on a GPU may wait for its driver and JIT, whatever --timeout
+// is.
+constexpr Duration kRunLimit = 2min;
+
+Job MakeJob(const std::shared_ptr<const OpenCampaign>& open,
+            const v1::CanaryTask& task, const std::string& expected) {
+  const v1::Kind& kind = task.kind();
+  const bool fortran = kind.language() == "fortran";
+  const std::string name = fortran                    ? "canary.f90"
+                           : kind.language() == "cxx" ? "canary.cpp"
+                                                      : "canary.c";
+  Job job{.open = open};
+  job.contents[name] = std::make_shared<std::string>(EmbeddedFiles().at(
+      absl::StrCat("canaries/", kind.model(), fortran ? ".f90" : ".c")));
+  job.task.set_campaign(task.campaign());
+  job.task.set_runs(1);
+  v1::Program& program = *job.task.mutable_program();
+  *program.mutable_kind() = kind;
+  program.add_sources(name);
+  v1::SourceFile& file = *program.add_files();
+  file.set_path(name);
+  file.set_hash(name);
+  program.set_timeout_ms(kRunLimit.count());
+  program.mutable_oracle()->add_expect(expected);
+  if (HasTokens(expected, "reached")) {
+    SetVariables({{"REPROFARM_CANARY_REACH", "1"}}, *program.mutable_env());
+  }
+  return job;
+}
+
+std::string Cause(const v1::Attempt& attempt, const std::string& expected,
+                  const std::string& mode) {
+  const std::string& output = attempt.output();
+  if (attempt.outcome() == v1::INFRASTRUCTURE) return attempt.signature();
+  if (!attempt.ran())
+    return "its canary does not build (" + attempt.signature() + ")";
+  if (attempt.outcome() != v1::WRONG_ANSWER || attempt.exit_code() != 0 ||
+      !HasTokens(output, "canary device")) {
+    return absl::StrCat("its canary fails (", Name(attempt.outcome()), ": ",
+                        attempt.signature(), ")");
+  }
+  if (mode != "host" && HasTokens(output, "device=0")) {
+    return "its canary ran on the host, not on a device";
+  }
+  return absl::StrCat("its canary shows another memory mode than ", mode,
+                      " (expected ", expected, ")");
+}
+
+}  // namespace
+
+std::vector<Job> CanaryJobs(const std::shared_ptr<const OpenCampaign>& open,
+                            const v1::CanaryTask& task) {
+  std::map<std::string, Job> jobs;
+  for (const std::uint32_t variant : task.variants()) {
+    const VariantView view(open->campaign, variant);
+    // The user may turn offloading off on purpose, with --env.
+    v1::Program probe;
+    *probe.mutable_kind() = task.kind();
+    const bool claims = view.variant.mode() == "host" || view.Offloads(probe);
+    const std::string expected =
+        claims ? view.RecipeFor(task.kind())->canary() : "canary";
+    if (!jobs.contains(expected))
+      jobs[expected] = MakeJob(open, task, expected);
+    jobs[expected].task.add_variants(variant);
+  }
+  std::vector<Job> list;
+  list.reserve(jobs.size());
+  for (auto& [expected, job] : jobs) list.push_back(std::move(job));
+  return list;
+}
+
+std::vector<v1::CanaryResult> JudgeCanary(const Job& job,
+                                          const v1::TaskResult& result) {
+  const v1::Program& program = job.task.program();
+  std::vector<v1::CanaryResult> results;
+  for (const v1::CellResult& cell : result.cells()) {
+    const v1::Attempt& attempt = cell.attempts(0);
+    v1::CanaryResult& canary = results.emplace_back();
+    canary.set_campaign(result.campaign());
+    canary.set_variant(cell.variant());
+    *canary.mutable_kind() = program.kind();
+    canary.set_banner(attempt.setting().banner());
+    if (attempt.outcome() == v1::PASS) continue;
+    std::string problem =
+        Cause(attempt, program.oracle().expect(0),
+              VariantView(job.open->campaign, cell.variant()).variant.mode());
+    const absl::string_view output =
+        absl::StripAsciiWhitespace(attempt.output());
+    if (!output.empty() && output != problem) {
+      absl::StrAppend(&problem, ":\n", Abridge(output, 800));
+    }
+    canary.set_problem(Printable(problem));
+  }
+  return results;
+}
+
+}  // namespace reprofarm

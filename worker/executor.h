@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <shared_mutex>
+
+#include "worker/builds.h"
+#include "worker/node.h"
+#include "worker/slots.h"
+
+namespace reprofarm {
+
+// Does jobs: builds on the cores, then runs on the GPUs, so that neither waits
+// for the other. Without GPUs, a run follows its build on the same core.
+class Executor {
+ public:
+  using Done = std::function<void(v1::TaskResult)>;
+
+  // `node` must outlive this object.
+  explicit Executor(const Node& node);
+  // Interrupts everything. `done` may be called until this returns.
+  ~Executor();
+
+  int gpu_slots() const;
+
+  // Calls `done` from another thread, unless the job is dropped.
+  void Start(Job job, Done done);
+
+  // Drops the jobs that have not begun to build.
+  void DropWaiting() { ++generation_; }
+
+  void Forget(std::uint64_t campaign) { builds_.Forget(campaign); }
+
+ private:
+  struct Flight;
+  struct GpuLock {
+    // Whoever waits to have the GPU alone holds this, and so goes next.
+    std::mutex turn;
+    std::shared_mutex use;
+  };
+
+  void BuildStage(const std::shared_ptr<Flight>& flight, Runner& runner);
+  void RunStage(Flight& flight, int gpu, Runner& runner);
+  void RunOnGpu(Flight& flight, int gpu, Runner& runner);
+  v1::Attempt RunOnce(const Flight& flight, const VariantView& view, int gpu,
+                      Runner& runner) const;
+  v1::Attempt BlankAttempt(const Flight& flight, int gpu) const;
+
+  const Node& node_;
+  Builds builds_;
+  std::atomic<std::uint64_t> generation_ = 0;
+  std::vector<GpuLock> gpu_locks_;
+  Slots gpus_;
+  Slots cores_;
+};
+
+}  // namespace reprofarm

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/runner.h"
+#include "proto/model.pb.h"
+
+namespace reprofarm {
+
+struct Gpu {
+  std::string name;
+  std::string arch;
+  std::string uuid;
+  // Why it failed the helper's check; empty if it passed.
+  std::string error;
+};
+
+struct GpuReport {
+  std::string driver;
+  std::vector<Gpu> gpus;
+};
+
+// Asks the GPU helper about every GPU that `env` makes visible through `api`.
+absl::StatusOr<GpuReport> ProbeGpus(const std::string& api,
+                                    const Environment& env, Runner& runner);
+
+// True if `gpu` is of the kind that `platform` names.
+bool Fits(const Gpu& gpu, const v1::Platform& platform);
+
+// The machine that a worker runs on: its scratch folder and its checked GPUs.
+// The const methods are safe from several threads.
+class Node {
+ public:
+  // Fails, saying why, if this machine cannot serve `platform`.
+  static absl::StatusOr<std::unique_ptr<Node>> Open(
+      const v1::Platform& platform, const std::string& name);
+
+  const std::string& name() const { return name_; }
+  const v1::Platform& platform() const { return platform_; }
+  const fs::path& scratch() const { return scratch_.path(); }
+  int cores() const;
+  int gpus() const { return static_cast<int>(report_.gpus.size()); }
+  std::string Hardware() const;
+
+  // `gpu` is an index, or -1 for none.
+  v1::Setting SettingOn(int gpu) const;
+  // Lets a run see just that GPU, and tells it the node's name.
+  void PrepareRun(int gpu, Environment& env) const;
+
+ private:
+  Node(v1::Platform platform, std::string name, TempFolder scratch)
+      : platform_(std::move(platform)),
+        name_(std::move(name)),
+        scratch_(std::move(scratch)) {}
+
+  absl::Status OpenGpus();
+  absl::Status CheckGpus() const;
+
+  const v1::Platform platform_;
+  const std::string name_;
+  Fd scratch_lock_;
+  TempFolder scratch_;
+  GpuReport report_;
+  // What the scheduler calls each GPU; empty if it did not choose any.
+  Strings device_names_;
+  // While one process holds the driver open, the others start faster.
+  std::optional<Child> holder_;
+  Fd holder_input_;
+};
+
+}  // namespace reprofarm

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "base/runner.h"
+
+namespace reprofarm {
+
+// A fixed number of places where one command can run, and a queue for them.
+class Slots {
+ public:
+  using Work = std::function<void(int slot, Runner& runner)>;
+
+  explicit Slots(int count);
+  ~Slots() { Stop(); }
+
+  // Urgent work goes before all other work.
+  void Add(bool urgent, Work work);
+
+  // Drops the queue, interrupts what runs, and waits for it.
+  void Stop();
+
+ private:
+  void Serve(int slot);
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Work> urgent_;
+  std::deque<Work> ordinary_;
+  bool stopping_ = false;
+  std::vector<Runner> runners_;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace reprofarm

@@ -1,0 +1,58 @@
+#include "worker/toolchains.h"
+
+#include "base/status.h"
+#include "core/commands.h"
+#include "worker/shell.h"
+
+namespace reprofarm {
+
+absl::StatusOr<CompilerInfo> InstalledToolchain::Prepare(
+    const v1::Compiler& compiler, Runner& runner) {
+  const std::lock_guard lock(mutex_);
+  if (!setup_) {
+    auto env =
+        RunSetup(toolchain_.setup(), ToStrings(toolchain_.inherit()), runner);
+    setup_ = env.status();
+    if (env.ok()) environment_ = *std::move(env);
+    Apply(toolchain_.env(), environment_);
+  }
+  RETURN_IF_ERROR(*setup_);
+  const auto [entry, is_new] = compilers_.try_emplace(compiler.language());
+  if (is_new) entry->second = Question(compiler, runner);
+  return entry->second;
+}
+
+absl::StatusOr<CompilerInfo> InstalledToolchain::Question(
+    const v1::Compiler& compiler, Runner& runner) const {
+  ASSIGN_OR_RETURN(const Strings command, SplitWords(compiler.command()));
+  const auto ask = [&](const std::string& flag) {
+    Strings argv = command;
+    argv.push_back(flag);
+    return runner.Run({.argv = argv,
+                       .env = environment_,
+                       .folder = "/",
+                       .limits = {.time_ms = Duration(2min).count()}});
+  };
+  const Completed version = ask(toolchain_.version_flag());
+  if (version.status.ending == Ending::kNotStarted) {
+    return absl::NotFoundError(version.err);
+  }
+  // Whether the compiler works is for the canary to say.
+  CompilerInfo info{.banner = Printable(FirstLine(version.Output()))};
+  if (toolchain_.runtime_library().empty()) return info;
+  const fs::path library =
+      FirstLine(ask("-print-file-name=" + toolchain_.runtime_library()).out);
+  if (std::error_code error; library.is_absolute() && IsFile(library)) {
+    info.runtime_dir = fs::canonical(library.parent_path(), error);
+  }
+  return info;
+}
+
+OpenCampaign::OpenCampaign(std::uint64_t id, v1::Campaign spec)
+    : id(id), campaign(std::move(spec)) {
+  for (const v1::Toolchain& toolchain : campaign.toolchains()) {
+    toolchains.push_back(std::make_unique<InstalledToolchain>(toolchain));
+  }
+}
+
+}  // namespace reprofarm
