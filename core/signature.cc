@@ -42,6 +42,25 @@ std::string MaskNames(const std::string& text, const OwnNames& names) {
   });
 }
 
+// The words outside brackets, and where each ends with its brackets.
+std::vector<std::pair<std::string, std::size_t>> Keywords(
+    absl::string_view line, std::size_t start) {
+  std::vector<std::pair<std::string, std::size_t>> words;
+  int depth = 0;
+  bool in_word = false;
+  for (std::size_t i = start; i < line.size(); ++i) {
+    const char c = line[i];
+    if (depth == 0 && (c == '/' || c == '!')) break;
+    const bool letter = depth == 0 && (absl::ascii_isalnum(c) || c == '_');
+    if (letter && !in_word) words.emplace_back();
+    if (letter) words.back().first += absl::ascii_tolower(c);
+    in_word = letter;
+    depth += c == '(' ? 1 : c == ')' ? -1 : 0;
+    if (letter || (depth > 0 && !words.empty())) words.back().second = i + 1;
+  }
+  return words;
+}
+
 struct Rewrite {
   Rewrite(const char* from, const char* to)
       : from(from, BytePatterns()), to(to) {}
@@ -57,6 +76,10 @@ void AddOwnNames(const SourceText& source, const Strings& vocabulary,
   re2::StringPiece rest(source.code);
   for (std::string word; RE2::FindAndConsume(&rest, WordPattern(), &word);) {
     words.insert(absl::AsciiStrToLower(word));
+  }
+  // A test of a clause is often named after it.
+  for (const absl::string_view line : Lines(source.directives)) {
+    for (const auto& [keyword, end] : Keywords(line, 0)) words.erase(keyword);
   }
   for (const std::string& word : words) {
     if (!MatchesAny(vocabulary, word)) names.insert(word);
@@ -108,23 +131,15 @@ std::string DirectiveAt(absl::string_view line, std::size_t column) {
       R"((?i)^\s*(?:#\s*pragma\s+|[!c*]\$)((?:omp|acc)\b.*))", BytePatterns());
   re2::StringPiece body;
   if (!RE2::PartialMatch(Piece(line), kDirective, &body)) return "";
-  // The words outside brackets, and where each ends with its brackets.
-  std::vector<std::pair<std::string, std::size_t>> words;
-  int depth = 0;
-  bool in_word = false;
-  for (std::size_t i = body.data() - line.data(); i < line.size(); ++i) {
-    const char c = line[i];
-    if (depth == 0 && (c == '/' || c == '!')) break;
-    const bool letter = depth == 0 && (absl::ascii_isalnum(c) || c == '_');
-    if (letter && !in_word) words.emplace_back();
-    if (letter) words.back().first += absl::ascii_tolower(c);
-    in_word = letter;
-    depth += c == '(' ? 1 : c == ')' ? -1 : 0;
-    if (letter || depth > 0) words.back().second = i + 1;
-  }
+  const auto words = Keywords(line, body.data() - line.data());
   Strings all;
-  for (const auto& [word, end] : words) {
-    if (column >= words[0].second && column <= end) return word;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const auto& [word, end] = words[i];
+    if (column >= words[0].second && column <= end) {
+      const bool half = i + 1 < words.size() &&
+                        Contains(Strings{"begin", "declare", "end"}, word);
+      return half ? word + " " + words[i + 1].first : word;
+    }
     if (!Contains(all, word)) all.push_back(word);
   }
   return absl::StrJoin(all, " ");

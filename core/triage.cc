@@ -107,6 +107,9 @@ std::optional<Judgement> Triage::Find(const Log& log,
                                      ? Printable(FirstLine(message))
                                      : Mask(message, names),
                     .generic = rule.generic};
+    // With the program's own symbol masked, nothing is left to tell by.
+    found.generic |= outcome == v1::LINK_ERROR &&
+                     RE2::PartialMatch(found.signature, R"(\b_\b)");
     const std::size_t at = groups[0].data() - log.text.data();
     const auto directive =
         log.directives.find(at == 0 ? 0 : log.text.rfind('\n', at - 1) + 1);

@@ -1,0 +1,3 @@
+add_subdirectory(gpu)
+add_subdirectory(unit)
+add_subdirectory(e2e)
