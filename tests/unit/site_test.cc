@@ -1,0 +1,244 @@
+#include "core/site.h"
+
+#include <gmock/gmock.h>
+
+#include "absl/strings/str_cat.h"
+#include "core/commands.h"
+#include "core/matrix.h"
+
+namespace reprofarm {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsSupersetOf;
+using ::testing::StartsWith;
+
+// One toolchain "t" on one platform "p".
+std::string SiteText(const std::string& family, const std::string& gpu,
+                     const std::string& toolchain_keys = "") {
+  return absl::StrCat("[[platform]]\nname = 'p'\ngpu = '", gpu,
+                      "'\n[[toolchain]]\nname = 't'\nfamily = '", family, "'\n",
+                      toolchain_keys);
+}
+
+absl::StatusOr<v1::Campaign> Expand(const std::string& text,
+                                    const Selection& selection = {}) {
+  const absl::StatusOr<Site> site = ParseSite(text, "site.toml");
+  if (!site.ok()) return site.status();
+  return ExpandMatrix(*site, selection);
+}
+
+v1::Program ProgramIn(const std::string& language,
+                      const std::string& model = "openmp") {
+  v1::Program program;
+  program.mutable_kind()->set_language(language);
+  program.mutable_kind()->set_model(model);
+  program.add_sources("SRC");
+  return program;
+}
+
+// Empty if the first variant does not build it.
+std::string Build(const v1::Campaign& campaign, const v1::Program& program) {
+  const VariantView view(campaign, 0);
+  if (view.RecipeFor(program.kind()) == nullptr) return "";
+  return ShellJoin(view.BuildCommand(program, "/lib"));
+}
+
+TEST(Presets, GiveEachFamilyItsModesOnEachGpu) {
+  const std::tuple<const char*, const char*, const char*> cases[] = {
+      {"gcc", "none", "host"},
+      {"gcc", "h100", "copy"},
+      {"llvm", "none", "copy unified"},
+      {"afar", "mi300a", "copy unified"},
+      {"afar", "mi300x", "copy"},
+      {"afar", "mi350x", "copy"},
+      {"cce", "mi250x", "copy"},
+      {"cce", "mi300a", "copy unified"},
+      {"nvhpc", "a100", "copy managed"},
+      {"nvhpc", "mi300a", ""},
+      {"afar", "a100", ""},
+      {"afar", "none", ""}};
+  for (const auto& [family, gpu, modes] : cases) {
+    const Site site = ParseSite(SiteText(family, gpu), "site.toml").value();
+    EXPECT_EQ(
+        absl::StrJoin(SharedModes(site.toolchains[0], site.platforms[0]), " "),
+        modes)
+        << family << " on " << gpu;
+  }
+}
+
+TEST(Presets, GiveTheVendorsCommands) {
+  const struct {
+    std::string family, gpu, mode, language, model, command;
+  } cases[] = {
+      {"gcc", "none", "host", "cxx", "openacc",
+       "g++ -fopenacc -foffload=disable -Wunknown-pragmas -O2 SRC -o a.out "
+       "-latomic"},
+      {"gcc", "a100", "copy", "fortran", "openmp",
+       "gfortran -fopenmp -no-pie -foffload=nvptx-none "
+       "-foffload-options=nvptx-none=-march-map=sm_80 -ffree-line-length-none "
+       "-O2 SRC -o a.out -foffload-options=nvptx-none=-latomic "
+       "-foffload-options=-lm -foffload-options=-lgfortran -latomic"},
+      {"gcc", "mi250x", "copy", "c", "openmp",
+       "gcc -fopenmp -foffload=amdgcn-amdhsa "
+       "-foffload-options=amdgcn-amdhsa=-march=gfx90a -Wunknown-pragmas -O2 "
+       "SRC -o a.out -lm -foffload-options=-lm -latomic"},
+      {"llvm", "none", "unified", "c", "openmp",
+       "clang -fopenmp -fopenmp-targets=x86_64-pc-linux-gnu -fopenmp-force-usm "
+       "-O2 SRC -o a.out -lm -latomic -Wl,-rpath,/lib"},
+      {"llvm", "none", "copy", "fortran", "openmp", ""},
+      {"afar", "mi350x", "copy", "fortran", "openmp",
+       "amdflang -fopenmp --offload-arch=gfx950 -O2 SRC -o a.out "
+       "-Wl,-rpath,/lib"},
+      {"afar", "mi300a", "copy", "c", "openacc", ""},
+      {"cce", "mi300a", "copy", "cxx", "openmp",
+       "crayCC -fopenmp -fopenmp-targets=amdgcn-amd-amdhsa "
+       "-Xopenmp-target=amdgcn-amd-amdhsa -march=gfx942 -O2 SRC -o a.out"},
+      {"cce", "mi300a", "copy", "fortran", "openacc",
+       "ftn -h acc -O2 SRC -o a.out"},
+      {"cce", "mi300a", "copy", "c", "openacc", ""},
+      {"nvhpc", "a100", "copy", "fortran", "openmp",
+       "nvfortran -mp=gpu -gpu=cc80 -gpu=mem:separate -O2 SRC -o a.out"},
+      {"nvhpc", "h100", "managed", "cxx", "openacc",
+       "nvc++ -acc=gpu -gpu=cc90 -gpu=mem:managed -O2 SRC -o a.out"}};
+  for (const auto& [family, gpu, mode, language, model, command] : cases) {
+    EXPECT_EQ(Build(Expand(SiteText(family, gpu), {.modes = {mode}}).value(),
+                    ProgramIn(language, model)),
+              command)
+        << family << " on " << gpu;
+  }
+}
+
+TEST(Presets, XnackModesShareABuildAndNvhpcModesDoNot) {
+  const v1::Program program = ProgramIn("c");
+  const v1::Campaign amd = Expand(SiteText("afar", "mi300a")).value();
+  EXPECT_EQ(VariantView(amd, 0).BuildKey(program.kind()),
+            VariantView(amd, 1).BuildKey(program.kind()));
+  EXPECT_EQ(VariantView(amd, 0).RunEnvironment(program)["HSA_XNACK"], "0");
+  EXPECT_EQ(VariantView(amd, 1).RunEnvironment(program)["HSA_XNACK"], "1");
+  const v1::Campaign nvidia = Expand(SiteText("nvhpc", "a100")).value();
+  EXPECT_NE(VariantView(nvidia, 0).BuildKey(program.kind()),
+            VariantView(nvidia, 1).BuildKey(program.kind()));
+}
+
+TEST(Presets, OffloadingIsMandatoryExceptOnTheHostOrByTheProgramsWish) {
+  v1::Program program = ProgramIn("c");
+  const v1::Campaign host = Expand(SiteText("gcc", "none")).value();
+  EXPECT_FALSE(VariantView(host, 0).RunEnvironment(program).contains(
+      "OMP_TARGET_OFFLOAD"));
+  EXPECT_FALSE(VariantView(host, 0).Offloads(program));
+  const v1::Campaign gpu = Expand(SiteText("gcc", "a100")).value();
+  const VariantView view(gpu, 0);
+  EXPECT_EQ(view.RunEnvironment(program)["OMP_TARGET_OFFLOAD"], "mandatory");
+  EXPECT_TRUE(view.Offloads(program));
+  SetVariables({{"OMP_TARGET_OFFLOAD", "DISABLED"}}, *program.mutable_env());
+  EXPECT_FALSE(view.Offloads(program));
+}
+
+TEST(Commands, TakeAProgramsVersionAndOnlyItsOwnFamilysFlags) {
+  v1::Program program = ProgramIn("fortran");
+  program.set_openmp_version("5.2");
+  for (const auto& [family, flag] :
+       {std::pair("", "-lblas"), std::pair("afar", "-DAFAR"),
+        std::pair("gcc", "-DGCC")}) {
+    v1::FamilyFlags& flags = *program.add_flags();
+    flags.set_family(family);
+    flags.add_flags(flag);
+  }
+  EXPECT_THAT(Build(Expand(SiteText("afar", "mi300x")).value(), program),
+              HasSubstr("-fopenmp-version=52 -O2 -DAFAR SRC -o a.out -lblas"));
+}
+
+TEST(SiteFile, OverridesPresetKeys) {
+  const v1::Campaign campaign = Expand(SiteText("gcc", "a100", R"(
+      c = "gcc-12"
+      launcher = "nvptx-none-run -v"
+      setup = "module load accel-{arch}"
+      recipe.nvptx.flags = "-misa={arch}"
+      [gpu.a100]
+      arch = "sm_86")"))
+                                    .value();
+  EXPECT_THAT(Build(campaign, ProgramIn("c")),
+              StartsWith("gcc-12 -fopenmp -misa=sm_86 "));
+  EXPECT_EQ(campaign.toolchains(0).setup(), "module load accel-sm_86");
+  EXPECT_THAT(VariantView(campaign, 0).RunCommand(),
+              ElementsAre("nvptx-none-run", "-v", "./a.out"));
+}
+
+TEST(SiteFile, AddsAFamilyAndAGpuWithoutCode) {
+  const v1::Campaign campaign = Expand(SiteText("acme", "x9", R"(
+      [gpu.x9]
+      api = "cuda"
+      arch = "sm_120"
+      [family.acme]
+      cxx = "acme++"
+      modes = { cuda = ["copy"] }
+      recipe.openmp = { model = "openmp", flags = "--omp={arch_number}" })"))
+                                    .value();
+  EXPECT_EQ(Build(campaign, ProgramIn("cxx")),
+            "acme++ --omp=120 -O2 SRC -o a.out");
+  EXPECT_EQ(Build(campaign, ProgramIn("c")), "");
+}
+
+TEST(SiteFile, ErrorsNameTheFileTheLineAndTheNearestName) {
+  const auto with = [](const char* keys) {
+    return SiteText("gcc", "a100", keys);
+  };
+  const std::tuple<std::string, int, const char*> cases[] = {
+      {SiteText("gcc", "a10"), 3, "\"a100\""},
+      {SiteText("nvhcp", "a100"), 6, "\"nvhpc\""},
+      {with("setpu = 'x'"), 7, "\"setup\""},
+      {with("c = 12"), 7, "string"},
+      {with("c = 'open"), 7, ""},
+      {with("flags = '-m{arhc}'"), 7, "\"{arch}\""},
+      {with("[confrim]"), 7, "\"confirm\""},
+      {with("[confirm]\nruns = 0"), 8, "whole number"},
+      {with("[coordinator]\nlisten = 'login'"), 8, "HOST:PORT"},
+      {with("[[toolchain]]\nname = 't'\nfamily = 'gcc'"), 8, "twice"},
+      {with("[platform.slurm]\nmax_pilot = 1"), 8, "\"max_pilots\""},
+      {with("[platform.slurm]\ntime = '01:00:00'"), 8, "duration"},
+      {with("[platform.slurm]\nsbatch_args = '--wait'"), 8, "--wait"},
+      {with("[family.a]\nextends = 'a'"), 8, "circle"}};
+  for (const auto& [text, line, hint] : cases) {
+    const absl::Status status = ParseSite(text, "site.toml").status();
+    EXPECT_TRUE(absl::IsInvalidArgument(status)) << text;
+    EXPECT_THAT(std::string(status.message()),
+                AllOf(StartsWith(absl::StrCat("site.toml:", line, ":")),
+                      HasSubstr(hint)));
+  }
+}
+
+TEST(Matrix, MultipliesModesOptionsAndEnvironmentAxes) {
+  const v1::Campaign campaign =
+      Expand(SiteText("llvm", "none"),
+             {.opts = {"-O0", "-O3 -g", "-O0"}, .env = {"A=1", "B=x", "A=2"}})
+          .value();
+  std::set<std::string> labels;
+  for (int i = 0; i < campaign.variants_size(); ++i) {
+    labels.insert(VariantView(campaign, i).Label());
+  }
+  EXPECT_EQ(campaign.variants_size(), 8);
+  EXPECT_EQ(labels.size(), 8U);
+  EXPECT_THAT(labels, IsSupersetOf({"t on p, unified, -O3 -g A=2 B=x"}));
+}
+
+TEST(Matrix, RefusesAChoiceThatNamesOrYieldsNothing) {
+  const std::pair<Selection, const char*> cases[] = {
+      {{.platforms = {"q"}}, "\"p\""},
+      {{.toolchains = {"tt"}}, "\"t\""},
+      {{.modes = {"unifed"}}, "\"unified\""},
+      {{.modes = {"copy", "managed"}}, "--mode managed"},
+      {{.opts = {"'-O2"}}, "--opt"},
+      {{.env = {"NAME"}}, "--env"}};
+  for (const auto& [selection, hint] : cases) {
+    EXPECT_THAT(
+        std::string(
+            Expand(SiteText("llvm", "none"), selection).status().message()),
+        HasSubstr(hint));
+  }
+}
+
+}  // namespace
+}  // namespace reprofarm

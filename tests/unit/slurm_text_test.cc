@@ -1,0 +1,123 @@
+#include "jobs/slurm_text.h"
+
+#include <gmock/gmock.h>
+
+#include "jobs/slurm.h"
+
+namespace reprofarm {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::IsSupersetOf;
+using ::testing::Key;
+
+TEST(SlurmQueue, HoldsOurLiveJobsAndTakesAnUnknownStateAsAlive) {
+  const JobStates jobs = ParseQueue(
+      "Welcome to cluster 42\n"
+      "job|rf-a|RUNNING|None\n"
+      "job|rf-b|PENDING|ReqNodeNotAvail, UnavailableNodes:n[1,2]\n"
+      "job|rf-c|NEW_STATE|None\n"
+      "job|rf-d|CANCELLED|None\n"
+      "job|rf-e|TIMEOUT|TimeLimit\n"
+      "job|other|RUNNING|None\n",
+      "rf-");
+  ASSERT_THAT(jobs, ElementsAre(Key("a"), Key("b"), Key("c")));
+  EXPECT_FALSE(jobs.at("a").pending);
+  EXPECT_TRUE(jobs.at("b").pending);
+  EXPECT_EQ(jobs.at("b").reason, "ReqNodeNotAvail, UnavailableNodes:n[1,2]");
+}
+
+TEST(SlurmQueue, OnlyReasonsThatNeverClearAreHopeless) {
+  const std::map<std::string, bool> cases = {
+      {"PartitionTimeLimit", true}, {"QOSMaxWallDurationPerJobLimit", true},
+      {"PartitionNodeLimit", true}, {"QOSMaxGRESPerJob", true},
+      {"ReqNodeNotAvail", false},   {"QOSMaxJobsPerUserLimit", false},
+      {"PartitionDown", false},     {"JobHeldUser", false}};
+  for (const auto& [reason, hopeless] : cases) {
+    EXPECT_EQ(ParseQueue("job|a|PENDING|" + reason, "").at("a").hopeless,
+              hopeless)
+        << reason;
+  }
+}
+
+TEST(SlurmNodes, HaveTheirPartitionFeaturesAndGpusOfEveryType) {
+  const std::vector<SlurmNode> nodes = ParseNodes(
+      "banner\n"
+      "node|n1|gpu*|64|a100,ib|gpu:a100:2(S:0,1),shard:8,gpu:1g.5gb:7\n"
+      "node|n2|cpu|8|(null)|(null)\n");
+  ASSERT_EQ(nodes.size(), 2U);
+  EXPECT_EQ(nodes[0].partition, "gpu");
+  EXPECT_TRUE(nodes[0].default_partition);
+  EXPECT_EQ(nodes[0].cpus, 64);
+  EXPECT_EQ(nodes[0].gpus, 9);
+  EXPECT_THAT(nodes[0].features, ElementsAre("a100", "ib"));
+  EXPECT_FALSE(nodes[1].default_partition);
+  EXPECT_EQ(nodes[1].gpus, 0);
+}
+
+TEST(SlurmNodes, MeetConstraintsAsSlurmReadsThem) {
+  const std::map<std::string, bool> cases = {
+      {"", true},      {"a", true},       {"x", false},     {"a&b", true},
+      {"a,x", false},  {"x|b", true},     {"a|b&x", false}, {"a|(b&x)", true},
+      {"[x|a]", true}, {"a*1&b*1", true}, {"ab", false}};
+  for (const auto& [constraint, meets] : cases) {
+    EXPECT_EQ(MeetsConstraint(constraint, {"a", "b"}), meets) << constraint;
+  }
+}
+
+TEST(SlurmNodes, HostListsFoldRangesAndKeepLeadingZeros) {
+  EXPECT_EQ(HostList({"n01", "n02", "n03", "n07"}), "n[01-03,07]");
+  EXPECT_EQ(HostList({"login", "n9", "n10"}), "login,n9,n10");
+  EXPECT_EQ(HostList({"r1n1", "r1n2", "r2n1"}), "r1n[1-2],r2n1");
+}
+
+TEST(Sbatch, ItsMessageSaysWhetherToWaitLookOrGiveUp) {
+  using enum absl::StatusCode;
+  const std::string policy =
+      "\nsbatch: error: Batch job submission failed: Job violates "
+      "accounting/QOS policy (job submit limit, user's size and/or time "
+      "limits)";
+  const std::map<std::string, absl::StatusCode> cases = {
+      {"Socket timed out on send/recv operation", kDeadlineExceeded},
+      {"Unable to contact slurm controller (connect failure)", kUnavailable},
+      {"QOSMaxSubmitJobPerUserLimit" + policy, kUnavailable},
+      {"QOSMaxWallDurationPerJobLimit" + policy, kFailedPrecondition},
+      {"Requested node configuration is not available", kOutOfRange},
+      {"Invalid partition name specified", kFailedPrecondition}};
+  for (const auto& [text, code] : cases) {
+    const Completed sbatch{.status = {Ending::kExited, 1},
+                           .err = "sbatch: error: " + text};
+    EXPECT_EQ(SubmitStatus(sbatch).code(), code) << text;
+  }
+  EXPECT_EQ(SubmitStatus({.status = {Ending::kTimeLimit}}).code(),
+            kDeadlineExceeded);
+  EXPECT_TRUE(SubmitStatus({.status = {Ending::kExited}, .err = "note"}).ok());
+}
+
+TEST(Sbatch, AsksForOneNodeByTokenAndKeepsTheSitesExclusions) {
+  const SlurmLauncher launcher({.gpus = 4,
+                                .time = 90s,
+                                .sbatch_args = {"--exclude=bad"},
+                                .job_prefix = "rf-"});
+  EXPECT_THAT(
+      launcher.SubmitCommand(
+          {.token = "t", .argv = {"/a b/w"}, .exclude = {"n1"}}),
+      IsSupersetOf({"--job-name=rf-t", "--nodes=1", "--time=2", "--gres=gpu:4",
+                    "--no-requeue", "--open-mode=append", "--exclude=bad,n1",
+                    "--wrap=exec '/a b/w'"}));
+}
+
+TEST(SlurmEnvironment, KeepsOnlyWhatASiteSetsOnPurpose) {
+  Environment env;
+  for (const char* name :
+       {"PATH", "SBATCH_ACCOUNT", "SLURM_CONF", "SBATCH_WAIT", "SQUEUE_STATES",
+        "SCANCEL_PARTITION", "SLURM_JOB_ID", "SLURMD_NODENAME",
+        "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES"}) {
+    env[name] = "1";
+  }
+  EXPECT_THAT(ForSlurm(env), ElementsAre(Key("PATH"), Key("SBATCH_ACCOUNT"),
+                                         Key("SLURM_CONF")));
+}
+
+}  // namespace
+}  // namespace reprofarm
