@@ -1,0 +1,23 @@
+add_library(e2e_harness STATIC farm.cc process.cc slurm_farm.cc)
+target_link_libraries(e2e_harness PUBLIC
+  reprofarm_base reprofarm_warnings nlohmann_json::nlohmann_json GTest::gmock_main)
+target_compile_definitions(e2e_harness PUBLIC
+  REPROFARM_BINARY="$<TARGET_FILE:reprofarm>"
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  FAKE_GPU_DIR="${PROJECT_BINARY_DIR}/fake-gpu")
+# These tests only wait for other processes, so optimising them buys nothing.
+target_compile_options(e2e_harness PUBLIC -O0)
+add_dependencies(e2e_harness reprofarm)
+
+# The harness gives up sooner than TIMEOUT, so that it can still clean up.
+function(add_e2e_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;PROPERTIES" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE e2e_harness)
+  gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60
+    PROPERTIES TIMEOUT 400 ${ARG_PROPERTIES})
+endfunction()
+
+add_e2e_test(e2e_local_test SOURCES run_test.cc operation_test.cc input_test.cc)
+add_dependencies(e2e_local_test fake_cuda)
+add_e2e_test(e2e_slurm_test SOURCES slurm_test.cc PROPERTIES RESOURCE_LOCK slurm)
