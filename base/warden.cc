@@ -148,8 +148,9 @@ class Job {
       }
       if (fds[2].revents != 0) out_.Read();
       if (fds[3].revents != 0) err_.Read();
-      if (static_cast<std::int64_t>(out_.text.size() + err_.text.size()) >
-          limits_.output_bytes) {
+      if (limits_.output_bytes > 0 &&
+          static_cast<std::int64_t>(out_.text.size() + err_.text.size()) >
+              limits_.output_bytes) {
         return {.ending = Ending::kOutputLimit};
       }
       if (NowMs() >= deadline) return {.ending = Ending::kTimeLimit};

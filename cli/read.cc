@@ -67,8 +67,7 @@ absl::StatusOr<Exit> PrintFindings(const CampaignReader& reader,
 absl::StatusOr<Exit> FindingsCommand(const Options& options) {
   ASSIGN_OR_RETURN(const auto reader,
                    CampaignReader::Open(ReaderFor(options), options.name));
-  RETURN_IF_ERROR(PrintFindings(*reader, options).status());
-  return Exit::kClean;
+  return PrintFindings(*reader, options);
 }
 
 absl::StatusOr<Exit> ShowCommand(const Options& options) {

@@ -88,9 +88,9 @@ absl::StatusOr<CampaignId> Conduct(const Inputs& inputs, const State& state) {
                         [&](const Notice& notice) { console.Say(notice); }));
   ASSIGN_OR_RETURN(const Admitted admitted,
                    Admit(inputs.campaign, coordinator->store()));
-  Announce(admitted, state, console);
   CatchStopSignals();
   RETURN_IF_ERROR(coordinator->Listen(IsRemote(admitted.campaign)));
+  Announce(admitted, state, console);
   coordinator->Start(admitted.id, admitted.campaign);
   while (coordinator->Running(admitted.id)) {
     if (StopSignal() != 0) {

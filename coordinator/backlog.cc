@@ -220,7 +220,8 @@ void Backlog::Reconsider(CellKey key, Effects& effects) {
   if (cell.workers_lost >= kMostWorkersLost) {
     return GiveUp(key,
                   absl::StrCat("set aside: ", cell.workers_lost,
-                               " workers died while they held it"),
+                               " workers died or reached their pilot's time "
+                               "limit while they held it"),
                   effects);
   }
 
@@ -234,7 +235,10 @@ void Backlog::Reconsider(CellKey key, Effects& effects) {
     ++barred;
     placement.avoid.insert(node);
   }
-  if (barred >= std::min(kMostMishapNodes, rules_[key.variant].nodes)) {
+  if (barred > 0 &&
+      barred >=
+          std::min(kMostMishapNodes,
+                   NodeCount(VariantView(campaign_, key.variant).platform))) {
     return GiveUp(key, "infrastructure: " + cell.last_mishap, effects);
   }
   if (cell.mishaps.contains(placement.prefer)) placement.prefer.clear();
@@ -349,18 +353,22 @@ void Backlog::OnCanary(const Taker& taker, const v1::CanaryResult& result,
   lane.problem = absl::StrCat(view.toolchain.name(), " is broken on ",
                               view.platform.name(), ": ", FirstLine(problem));
   if (lane.problem.ends_with(':')) lane.problem.pop_back();
-  if (told_.insert(lane.problem).second) {
-    const bool brief = view.toolchain.detected() && !canaries_only_;
-    effects.Notify(Notice::kWarning,
-                   brief ? "dropping cells, since " + lane.problem
-                         : absl::StrCat(view.Label(), " (", Describe(lane.kind),
-                                        ", node ", taker.node, "): ", problem));
+  const bool brief = view.toolchain.detected() && !canaries_only_;
+  if (told_
+          .insert(brief ? absl::StrCat(ToolchainOf(lane.variant))
+                        : lane.problem)
+          .second) {
+    effects.Notify(
+        Notice::kWarning,
+        brief ? lane.problem + "; leaving out what it cannot build or run"
+              : absl::StrCat(view.Label(), " (", Describe(lane.kind), ", node ",
+                             taker.node, "): ", problem));
   }
   // One node may be to blame. A toolchain that has worked gets more chances.
   const std::size_t chances = canaries_only_ ? 1 : lane.ever_passed ? 4 : 2;
   if (!lane.hold && lane.ready_nodes.empty() &&
       std::cmp_greater_equal(++lane.broken_in_a_row,
-                             std::min(chances, rules_[lane.variant].nodes))) {
+                             std::min(chances, NodeCount(view.platform)))) {
     GiveUpLane(lane, lane.problem, effects);
   }
 }
@@ -479,7 +487,8 @@ void Backlog::ReviewQueues(Lane& lane, const NodeSet& live, const Fleet& fleet,
     avoid.insert(lane.broken_nodes.begin(), lane.broken_nodes.end());
     const bool served = AnyOutside(live, avoid);
     // The wait is for a node, not for the farm's own pilots to finish.
-    if (served || fleet.Saturated() || queue.starved_since == Instant()) {
+    if (served || (fleet.Saturated() && demand.idle.empty()) ||
+        queue.starved_since == Instant()) {
       queue.starved_since = now;
     }
     if (served) continue;

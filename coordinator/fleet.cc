@@ -29,6 +29,7 @@ PilotCounts Fleet::Counts() const {
 void Fleet::Reset(const v1::Platform& platform) {
   platform_ = platform;
   nodes_ = {platform.nodes().begin(), platform.nodes().end()};
+  known_nodes_.insert(nodes_.begin(), nodes_.end());
   failure_.reset();
   unfit_.clear();
   failures_ = unfit_in_a_row_ = 0;
@@ -86,21 +87,24 @@ void Fleet::OnSubmitted(const std::string& token, const absl::Status& status,
   pilots_.erase(found);
 }
 
+void Fleet::CountFailure(const std::string& token, Instant now,
+                         Effects& effects) {
+  BackOff(now);
+  const std::string what = " ended before doing any work";
+  if (++failures_ >= kMostFailuresInARow) {
+    Fail(absl::StrCat(failures_, " pilots in a row", what), effects, token);
+  } else {
+    effects.Notify(Notice::kWarning, "pilot " + token + what, token);
+  }
+}
+
 void Fleet::OnVanished(const std::string& token, Instant now,
                        Effects& effects) {
   const Pilot pilot = pilots_.extract(token).mapped();
-  if (pilot.served || pilot.state == State::kEnding) return;
-  BackOff(now);
-  if (pilot.state == State::kUnsure) return;
-  if (++failures_ >= kMostFailuresInARow) {
-    Fail(absl::StrCat(failures_,
-                      " pilots in a row ended before their worker connected"),
-         effects, token);
-  } else {
-    effects.Notify(
-        Notice::kWarning,
-        absl::StrCat("pilot ", token, " ended before its worker connected"),
-        token);
+  if (pilot.state == State::kUnsure) {
+    BackOff(now);
+  } else if (!pilot.served && pilot.state != State::kEnding) {
+    CountFailure(token, now, effects);
   }
 }
 
@@ -124,6 +128,7 @@ void Fleet::OnPolled(const JobStates& jobs, Instant now, Effects& effects) {
       pilot.starting_since = now;
     } else if (pilot.state == State::kStarting &&
                now - pilot.starting_since > kStartPatience) {
+      if (!pilot.served) CountFailure(token, now, effects);
       Cancel(token, effects);
     }
   }
@@ -143,19 +148,25 @@ void Fleet::OnPolled(const JobStates& jobs, Instant now, Effects& effects) {
 
 void Fleet::OnCancelled(const std::string& token) { pilots_.erase(token); }
 
-void Fleet::OnWorkerJoined(const std::string& token, WorkerId worker) {
+void Fleet::OnWorkerJoined(const std::string& token, WorkerId worker,
+                           const std::string& node) {
   if (token.empty()) return;
+  known_nodes_.insert(node);
   Pilot& pilot = pilots_[token];
   if (pilot.state == State::kEnding) return;
   pilot.state = State::kServing;
   pilot.worker = worker;
-  pilot.served = true;
-  refusals_ = 0;
+}
+
+void Fleet::OnWorkerDelivered(const std::string& token) {
+  const auto found = pilots_.find(token);
+  if (found != pilots_.end() && !std::exchange(found->second.served, true))
+    failures_ = refusals_ = 0;
 }
 
 void Fleet::OnWorkerReady(std::string hardware) {
   hardware_ = std::move(hardware);
-  failures_ = unfit_in_a_row_ = 0;
+  unfit_in_a_row_ = 0;
 }
 
 void Fleet::OnWorkerUnfit(const std::string& node, const std::string& why,
@@ -171,7 +182,7 @@ void Fleet::OnWorkerUnfit(const std::string& node, const std::string& why,
 }
 
 void Fleet::OnWorkerLeft(const std::string& token, WorkerId worker,
-                         bool for_good, Instant now, Effects& effects) {
+                         Parting parting, Instant now, Effects& effects) {
   const auto found = pilots_.find(token);
   if (found == pilots_.end() || found->second.state != State::kServing ||
       found->second.worker != worker) {
@@ -179,7 +190,13 @@ void Fleet::OnWorkerLeft(const std::string& token, WorkerId worker,
   }
   found->second.state = State::kStarting;
   found->second.starting_since = now;
-  if (for_good) Cancel(token, effects);
+  if (parting == Parting::kLost) return;
+  // Preemption is no fault of the platform's, and must not stop the farm.
+  if (!found->second.served && parting == Parting::kGoodbye) BackOff(now);
+  if (!found->second.served &&
+      (parting == Parting::kSilent || parting == Parting::kOutOfTime))
+    CountFailure(token, now, effects);
+  Cancel(token, effects);
 }
 
 bool Fleet::Covers(const NodeSet& avoid) const {
@@ -195,7 +212,8 @@ bool Fleet::Expected(const NodeSet& avoid) const {
     const Pilot& pilot = entry.second;
     return pilot.Awaited() &&
            std::ranges::all_of(avoid, [&](const std::string& node) {
-             return pilot.exclude.contains(node) || !nodes_.contains(node);
+             return pilot.exclude.contains(node) ||
+                    !known_nodes_.contains(node);
            });
   });
 }
@@ -239,7 +257,7 @@ void Fleet::Submit(NodeSet exclude, Effects& effects) {
   for (const auto& [node, why] : unfit_) exclude.insert(node);
   // Slurm refuses a job over one name that it does not know.
   std::erase_if(exclude, [&](const std::string& node) {
-    return !Contains(platform_.nodes(), node);
+    return !known_nodes_.contains(node);
   });
   const std::string token = absl::StrCat(
       pool_, "-", absl::Hex(next_token_++ & 0xffffffff, absl::kZeroPad8));

@@ -23,6 +23,17 @@ struct Demand {
   std::vector<WorkerId> idle;
 };
 
+// How a worker went.
+enum class Parting : std::uint8_t {
+  // Its stream broke; it may connect again.
+  kLost,
+  kSilent,
+  kOutOfTime,
+  // It was told to end, by a signal or by the batch system.
+  kGoodbye,
+  kReleased,
+};
+
 struct PilotCounts {
   int pending = 0;
   int running = 0;
@@ -53,12 +64,13 @@ class Fleet {
   void OnPolled(const JobStates& jobs, Instant now, Effects& effects);
   void OnCancelled(const std::string& token);
 
-  void OnWorkerJoined(const std::string& token, WorkerId worker);
+  void OnWorkerJoined(const std::string& token, WorkerId worker,
+                      const std::string& node);
   void OnWorkerReady(std::string hardware);
+  void OnWorkerDelivered(const std::string& token);
   void OnWorkerUnfit(const std::string& node, const std::string& why,
                      Effects& effects);
-  // `for_good`: it said goodbye or was dismissed, and will not reconnect.
-  void OnWorkerLeft(const std::string& token, WorkerId worker, bool for_good,
+  void OnWorkerLeft(const std::string& token, WorkerId worker, Parting parting,
                     Instant now, Effects& effects);
 
   // Why no pilot will ever run outside `avoid`; nothing if one may.
@@ -88,7 +100,7 @@ class Fleet {
     State state = State::kSubmitting;
     NodeSet exclude;
     WorkerId worker;
-    // Its worker has connected at some time.
+    // Its worker has reported a canary or a result.
     bool served = false;
     int missed_polls = 0;
     Instant starting_since;
@@ -105,6 +117,7 @@ class Fleet {
   void Fail(const std::string& why, Effects& effects,
             const std::string& pilot = "");
   void BackOff(Instant now);
+  void CountFailure(const std::string& token, Instant now, Effects& effects);
   void OnVanished(const std::string& token, Instant now, Effects& effects);
   std::vector<WorkerId> MakeRoom(const Demand& demand, Effects& effects);
 
@@ -116,7 +129,7 @@ class Fleet {
   bool polled_ = false;
   // Why the platform takes no more pilots.
   std::optional<std::string> failure_;
-  // Pilots in a row that ended before their worker connected.
+  // Pilots in a row that ended before their worker had done anything.
   int failures_ = 0;
   int refusals_ = 0;
   Instant not_before_;
@@ -125,6 +138,8 @@ class Fleet {
   std::string hardware_;
   // Nodes that may be used; empty if that is not known.
   NodeSet nodes_;
+  // Nodes that Slurm is sure to know.
+  NodeSet known_nodes_;
 };
 
 }  // namespace reprofarm

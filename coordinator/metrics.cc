@@ -5,6 +5,8 @@
 #include <prometheus/gauge.h>
 #include <prometheus/registry.h>
 
+#include <thread>
+
 #include "base/status.h"
 #include "core/outcome.h"
 
@@ -36,7 +38,11 @@ struct Metrics::Families {
 
 Metrics::Metrics() : families_(std::make_unique<Families>()) {}
 
-Metrics::~Metrics() = default;
+// The HTTP server takes up to two seconds to notice that it should stop.
+Metrics::~Metrics() {
+  if (families_->exposer == nullptr) return;
+  std::thread([families = std::move(families_)] {}).detach();
+}
 
 absl::StatusOr<std::string> Metrics::Serve(const std::string& address) {
   try {

@@ -10,6 +10,8 @@ namespace {
 // that it never waits for the network.
 constexpr Duration kLookAhead = 500ms;
 constexpr int kMostTasksPerSlot = 64;
+// Between a worker's reckoning of its deadline and ours.
+constexpr Duration kClockSlack = 5s;
 
 }  // namespace
 
@@ -90,12 +92,13 @@ void Scheduler::OnHello(WorkerId id, const v1::Hello& hello, Instant now) {
   Worker& worker = workers_[id];
   worker = {.taker = {id, *pool, hello.node()},
             .pilot = hello.pilot(),
+            .joined = now,
             .heard = now,
             .busy_at = now};
   if (hello.time_left_ms() > 0)
     worker.deadline = now + Duration(hello.time_left_ms());
   Fleet& fleet = fleets_.at(*pool);
-  fleet.OnWorkerJoined(hello.pilot(), id);
+  fleet.OnWorkerJoined(hello.pilot(), id, hello.node());
   *effects_.messages[id].mutable_welcome() = fleet.platform();
 }
 
@@ -126,11 +129,19 @@ void Scheduler::OnMessage(WorkerId id, const v1::WorkerMessage& message,
     if (campaign == campaigns_.end()) continue;
     campaign->second.backlog.OnCanary(worker.taker, canary, effects_);
   }
+  if (!message.canaries().empty() || !message.results().empty())
+    fleet.OnWorkerDelivered(worker.pilot);
   if (!message.unfit().empty()) {
     fleet.OnWorkerUnfit(worker.taker.node, message.unfit(), effects_);
   }
-  if (message.goodbye() || !message.unfit().empty())
-    Remove(id, Parting::kGoodbye, now);
+  if (!message.unfit().empty()) {
+    Remove(id, Parting::kReleased, now);
+  } else if (message.goodbye()) {
+    Remove(id,
+           now + kClockSlack >= worker.deadline ? Parting::kOutOfTime
+                                                : Parting::kGoodbye,
+           now);
+  }
 }
 
 void Scheduler::OnResult(WorkerId id, const v1::TaskResult& result,
@@ -164,7 +175,7 @@ void Scheduler::OnStreamEnded(WorkerId id, Instant now) {
 
 void Scheduler::Remove(WorkerId id, Parting parting, Instant now) {
   const Worker worker = std::move(workers_.extract(id).mapped());
-  const bool lost = parting != Parting::kGoodbye;
+  const bool lost = parting == Parting::kLost || parting == Parting::kSilent;
   if (lost) {
     effects_.Notify(
         Notice::kWarning,
@@ -174,9 +185,13 @@ void Scheduler::Remove(WorkerId id, Parting parting, Instant now) {
   }
   for (auto& [other, campaign] : campaigns_)
     campaign.backlog.OnWorkerLeft(worker.taker);
-  for (const auto& [lease_id, lease] : worker.leases) EndLease(lease, lost);
+  for (const auto& [lease_id, lease] : worker.leases) {
+    // A cell that took most of a pilot's life may need more than any pilot has.
+    EndLease(lease, lost || (parting == Parting::kOutOfTime &&
+                             now - lease.since > lease.since - worker.joined));
+  }
   fleets_.at(worker.taker.pool)
-      .OnWorkerLeft(worker.pilot, id, parting != Parting::kLost, now, effects_);
+      .OnWorkerLeft(worker.pilot, id, parting, now, effects_);
   effects_.disconnects[id] =
       lost ? absl::UnavailableError("the leases have expired")
            : absl::OkStatus();
@@ -184,7 +199,7 @@ void Scheduler::Remove(WorkerId id, Parting parting, Instant now) {
 
 void Scheduler::Release(WorkerId id, Instant now) {
   effects_.messages[id].set_stop(true);
-  Remove(id, Parting::kGoodbye, now);
+  Remove(id, Parting::kReleased, now);
 }
 
 void Scheduler::OnSubmitted(const PilotOrder& order, const absl::Status& status,
@@ -213,7 +228,7 @@ void Scheduler::ExpireWorkers(Instant now) {
   for (const WorkerId id : silent) Remove(id, Parting::kSilent, now);
 }
 
-bool Scheduler::LeaseOne(Worker& worker, bool again_first) {
+bool Scheduler::LeaseOne(Worker& worker, bool again_first, Instant now) {
   std::vector<std::pair<Duration, CampaignId>> order;
   for (const CampaignId id : worker.open)
     order.emplace_back(campaigns_.at(id).served, id);
@@ -229,6 +244,7 @@ bool Scheduler::LeaseOne(Worker& worker, bool again_first) {
       const LeaseId lease_id{next_lease_++};
       Lease& lease = worker.leases[lease_id];
       lease = {.campaign = id,
+               .since = now,
                .cost = std::max(pick->cost, 1ms),
                .again = again,
                .alone = pick->alone};
@@ -278,7 +294,7 @@ void Scheduler::Feed(Worker& worker, Instant now) {
          tasks >= std::int64_t{kMostTasksPerSlot} * worker.slots);
     // Confirmations go first, but leave half of the room to first runs.
     if (enough || (tasks > 0 && held / worker.slots > worker.deadline - now) ||
-        !LeaseOne(worker, /*again_first=*/again < worker.slots)) {
+        !LeaseOne(worker, /*again_first=*/again < worker.slots, now)) {
       break;
     }
     count(worker.leases.at({next_lease_ - 1}));

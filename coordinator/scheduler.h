@@ -65,6 +65,7 @@ class Scheduler {
   struct Lease {
     CampaignId campaign;
     std::vector<CellKey> cells;
+    Instant since;
     Duration cost{};
     bool again = false;
     bool alone = false;
@@ -74,6 +75,7 @@ class Scheduler {
     std::string pilot;
     // 0 until it has checked its node.
     int slots = 0;
+    Instant joined;
     Instant heard;
     Instant busy_at;
     // It takes no work that would last beyond this.
@@ -86,12 +88,6 @@ class Scheduler {
     // Core time given to it, so that campaigns get equal shares.
     Duration served{};
   };
-  enum class Parting : std::uint8_t {
-    // It died or froze, perhaps of a cell that it held.
-    kLost,
-    kSilent,
-    kGoodbye,
-  };
 
   void OnHello(WorkerId id, const v1::Hello& hello, Instant now);
   absl::StatusOr<std::string> PoolFor(const v1::Hello& hello) const;
@@ -100,7 +96,7 @@ class Scheduler {
   void EndLease(const Lease& lease, bool blame);
   void ExpireWorkers(Instant now);
   void Feed(Worker& worker, Instant now);
-  bool LeaseOne(Worker& worker, bool again_first);
+  bool LeaseOne(Worker& worker, bool again_first, Instant now);
   void Steer(const std::string& pool, Fleet& fleet, Instant now);
   void EndCampaigns();
 

@@ -167,6 +167,9 @@ Judgement Triage::Run(const Completed& run, const v1::Oracle& oracle,
                       const Circumstances& circumstances) const {
   if (const auto thwarted = Thwarted(run)) return *thwarted;
   Judgement plain = Generic(v1::CRASH, Cause(run.status));
+  // No program asks for it; the kernel or the batch system was short of memory.
+  if (run.status.ending == Ending::kSignalled && run.status.code == SIGKILL)
+    return Generic(v1::INFRASTRUCTURE, "the program was " + Cause(run.status));
   if (run.status.ending == Ending::kExited) {
     plain = CheckOracle(oracle, run, circumstances.offloading);
     if (plain.outcome == v1::PASS || plain.outcome == v1::SKIPPED) return plain;

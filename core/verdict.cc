@@ -41,10 +41,11 @@ struct Census {
     for (int i = 0; i < attempts.size(); ++i) {
       if (Counts(attempts[i])) Add(attempts[i], is_evidence[i]);
     }
-    const bool dear =
-        first_failure != nullptr && (IsBuildFailure(first_failure->outcome()) ||
-                                     IsHang(first_failure->outcome()));
-    runs = dear ? 1 : rules.confirm.runs();
+    if (first_failure == nullptr) return;
+    const v1::Outcome lead =
+        (failures.empty() ? first_failure : failures[0])->outcome();
+    rebuild = IsBuildFailure(lead);
+    runs = rebuild || IsHang(lead) ? 1 : rules.confirm.runs();
   }
 
   void Add(const v1::Attempt& attempt, bool is_evidence) {
@@ -87,7 +88,8 @@ struct Census {
 
   const bool several;
   // Attempts in each confirming environment.
-  int runs = 0;
+  int runs = 1;
+  bool rebuild = false;
   const v1::Attempt* first = nullptr;
   // It need not be evidence.
   const v1::Attempt* first_failure = nullptr;
@@ -239,9 +241,11 @@ std::uint64_t Tally::Total() const {
 VerdictRules::VerdictRules(const v1::Confirm& confirm,
                            const v1::Platform& platform)
     : confirm(confirm),
-      nodes(!confirm.second_node()     ? 1
-            : platform.nodes().empty() ? SIZE_MAX
-                                       : platform.nodes_size()) {}
+      nodes(confirm.second_node() ? NodeCount(platform) : 1) {}
+
+std::size_t NodeCount(const v1::Platform& platform) {
+  return platform.nodes().empty() ? SIZE_MAX : platform.nodes_size();
+}
 
 std::string Describe(Stage stage) {
   constexpr std::array kWaits = {"its first attempt",
@@ -313,7 +317,7 @@ Step NextStep(const Attempts& attempts, const VerdictRules& rules, Stage stage,
   const NodeRecord& here = census.nodes[node];
   Step step{.runs = census.runs,
             .confirming = true,
-            .rebuild = IsBuildFailure(census.first_failure->outcome()),
+            .rebuild = census.rebuild,
             .limit_factor = census.hung ? rules.confirm.hang_factor() : 1};
   if (stage == Stage::kRepeat) {
     step.runs = census.runs + 1 - here.tried[v1::SHORT];

@@ -50,6 +50,9 @@ struct Tally {
   std::array<std::uint64_t, kVerdictNames.size()> cells{};
 };
 
+// SIZE_MAX if that is not known.
+std::size_t NodeCount(const v1::Platform& platform);
+
 struct VerdictRules {
   VerdictRules(const v1::Confirm& confirm, const v1::Platform& platform);
 

@@ -143,6 +143,21 @@ absl::Status SlurmLauncher::Cancel(const Strings& tokens) {
   return absl::DeadlineExceededError("Slurm is still ending cancelled pilots");
 }
 
+// Slurm accepts a job above its partition's limit, which then pends for ever.
+absl::Status SlurmLauncher::CheckTime(const Strings& partitions) {
+  // A QOS or a reservation may lift the limit.
+  if (!options_.qos.empty() || !options_.sbatch_args.empty())
+    return absl::OkStatus();
+  ASSIGN_OR_RETURN(const std::string text,
+                   Query({"sinfo", "--all", "--noheader",
+                          absl::StrCat("--format=", kLimitFormat)}));
+  const std::optional<Duration> limit = LongestTime(text, partitions);
+  if (!limit || options_.time <= *limit) return absl::OkStatus();
+  return BadInput("time = ", FormatDuration(options_.time),
+                  " is above its partition's limit of ",
+                  FormatDuration(*limit));
+}
+
 absl::StatusOr<std::set<std::string>> SlurmLauncher::Nodes() {
   Strings sinfo = {"sinfo", "--all", "--Node", "--noheader",
                    absl::StrCat("--format=", kNodeFormat)};
@@ -153,6 +168,7 @@ absl::StatusOr<std::set<std::string>> SlurmLauncher::Nodes() {
                                                 : options_.partition,
                      ',', absl::SkipEmpty());
   RETURN_IF_ERROR(CheckNames(options_, partitions, all));
+  RETURN_IF_ERROR(CheckTime(partitions));
   if (!options_.nodes.empty()) {
     sinfo.push_back("--nodes=" + options_.nodes);
     ASSIGN_OR_RETURN(text, Query(sinfo));

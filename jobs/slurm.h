@@ -44,6 +44,7 @@ class SlurmLauncher : public Launcher {
  private:
   Completed Run(const Strings& argv);
   absl::StatusOr<std::string> Query(const Strings& argv);
+  absl::Status CheckTime(const Strings& partitions);
   absl::Status Sbatch(PilotJob job, const Strings& extra);
 
   const SlurmOptions options_;

@@ -85,6 +85,27 @@ std::vector<SlurmNode> ParseNodes(absl::string_view text) {
   return nodes;
 }
 
+std::optional<Duration> LongestTime(absl::string_view text,
+                                    const Strings& partitions) {
+  static const RE2 kLimit(R"((?:(\d{1,4})-)?(?:(\d{1,4}):)?(\d{1,2}):\d{2})");
+  std::optional<Duration> longest;
+  for (const Strings& fields : Records(text, "limit|", 2)) {
+    if (partitions.empty()
+            ? !fields[0].ends_with('*')
+            : !Contains(partitions, absl::StripSuffix(fields[0], "*")))
+      continue;
+    std::string days;
+    std::string hours;
+    int minutes = 0;
+    if (!RE2::FullMatch(fields[1], kLimit, &days, &hours, &minutes))
+      return std::nullopt;
+    const Duration limit = std::stoi("0" + days) * 24h +
+                           std::stoi("0" + hours) * 1h + minutes * 1min;
+    longest = std::max(longest.value_or(limit), limit);
+  }
+  return longest;
+}
+
 bool MeetsConstraint(const std::string& constraint, const Strings& features) {
   absl::string_view rest = constraint;
   return Evaluate(rest, features, 0);

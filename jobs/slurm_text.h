@@ -14,6 +14,7 @@ namespace reprofarm {
 // Lines start with a mark, since sites wrap commands and print banners.
 inline constexpr char kQueueFormat[] = "job|%j|%T|%r";
 inline constexpr char kNodeFormat[] = "node|%N|%P|%c|%f|%G";
+inline constexpr char kLimitFormat[] = "limit|%P|%l";
 
 // The unfinished jobs whose name starts with `prefix`, by the rest of the name.
 JobStates ParseQueue(absl::string_view text, const std::string& prefix);
@@ -29,6 +30,11 @@ struct SlurmNode {
 
 // One for each node in each of its partitions.
 std::vector<SlurmNode> ParseNodes(absl::string_view text);
+
+// The longest time limit of these partitions, or of the default one if none is
+// named. Nothing if there is no limit, or it is not known.
+std::optional<Duration> LongestTime(absl::string_view text,
+                                    const Strings& partitions);
 
 // Whether one node with these features meets a --constraint.
 bool MeetsConstraint(const std::string& constraint, const Strings& features);

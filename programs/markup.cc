@@ -120,7 +120,7 @@ absl::Status ReadMarkup(const Strings& families, SourceTree& tree,
     if (!colon.empty()) {
       RETURN_IF_ERROR(
           At(where, ApplyMarkup(key, value, families, tree, draft)));
-    } else if (Contains(MarkupKeys(), "farm-" + key)) {
+    } else if (Contains(MarkupKeys(), "farm-" + key.substr(0, key.find('[')))) {
       // Passing over it would leave the program unchecked, and unnoticed.
       return BadInput(where, ": farm-", key, " needs a colon after it");
     }

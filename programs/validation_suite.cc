@@ -17,11 +17,10 @@ bool PrintsResultLines(const SourcePtr& source) {
 }  // namespace
 
 void ReadValidationSuite(const std::vector<SourcePtr>& files, Draft& draft) {
-  if (std::ranges::none_of(files, [&](const SourcePtr& file) {
-        return file != draft.main && PrintsResultLines(file);
-      })) {
-    return;
-  }
+  const auto header = std::ranges::find_if(files, [&](const SourcePtr& file) {
+    return file != draft.main && PrintsResultLines(file);
+  });
+  if (header == files.end()) return;
   v1::Program& program = draft.program;
   const fs::path& path = draft.main->path;
   program.mutable_oracle()->add_skip_exits(kSkipStatus);
@@ -41,7 +40,9 @@ void ReadValidationSuite(const std::vector<SourcePtr>& files, Draft& draft) {
       RE2::FullMatch(path.filename().native(), kVariable, &name, &value)) {
     SetVariable(absl::AsciiStrToUpper(name), value, program);
   }
-  for (const fs::path& folder : path.parent_path()) {
+  // Folders above the suite, such as rocm/6.0, say nothing of OpenMP.
+  for (const fs::path& folder :
+       path.parent_path().lexically_relative((*header)->path.parent_path())) {
     if (Contains(Strings{"5.0", "5.1", "5.2", "6.0"}, folder.native())) {
       program.set_openmp_version(folder);
     }

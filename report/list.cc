@@ -144,8 +144,10 @@ std::string SummaryText(const v1::Campaign& campaign, const Results& results) {
       lines.push_back(absl::StrCat(Count(cells, "cell"), ": ", why));
     }
     Cut(lines, kMostApartShown);
-    absl::StrAppend(&text, "Incomplete; the same command resumes:\n",
-                    Indent(absl::StrJoin(lines, "\n"), "  "));
+    absl::StrAppend(
+        &text,
+        "Incomplete; if the run has ended, the same command resumes it:\n",
+        Indent(absl::StrJoin(lines, "\n"), "  "));
   }
   absl::StrAppend(&text, "Campaign ", campaign.name(), ": ",
                   Count(results.programs, "program"), ", ",
@@ -155,6 +157,12 @@ std::string SummaryText(const v1::Campaign& campaign, const Results& results) {
     absl::StrAppend(&text, results.exit_status_only, " of the passes ",
                     results.exit_status_only == 1 ? "rests" : "rest",
                     " on the exit status alone.\n");
+  }
+  if (const auto unread =
+          std::ranges::count_if(campaign.passed_over(), &v1::PassedOver::error);
+      unread > 0) {
+    absl::StrAppend(&text, Count(unread, "file"),
+                    " could not be understood, and went untested.\n");
   }
   if (results.findings.empty()) return text + "No findings.\n";
   return absl::StrCat(text, Count(results.findings.size(), "finding"),

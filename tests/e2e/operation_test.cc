@@ -134,7 +134,7 @@ TEST_F(Operation, FindingsAreListedWhileTheRunGoesOn) {
   ASSERT_TRUE(ReachesGate(run)) << run.Peek();
   ASSERT_TRUE(Eventually([&] { return !Findings().empty(); })) << run.Peek();
   EXPECT_THAT(Call({"findings"}),
-              AllOf(Exits(0), Prints("a_wrong.c"), Prints("1 incomplete")));
+              AllOf(Exits(3), Prints("a_wrong.c"), Prints("1 incomplete")));
   EXPECT_THAT(RunAll(), AllOf(Exits(2), Reports("another coordinator")));
   OpenGate();
   EXPECT_THAT(run.Wait(), Exits(1));
