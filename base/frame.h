@@ -17,6 +17,8 @@ struct ProcessLimits {
   std::int64_t file_bytes = 0;
   std::int64_t memory_bytes = 0;
   std::int64_t threads = 0;
+  // Not a limit: standard error joins standard output, in the order written.
+  bool one_stream = false;
 };
 
 enum class Ending : std::uint8_t {

@@ -126,7 +126,7 @@ class Job {
     }
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(out_.ends[1], STDOUT_FILENO);
-    dup2(err_.ends[1], STDERR_FILENO);
+    dup2((limits_.one_stream ? out_ : err_).ends[1], STDERR_FILENO);
     if (!folder_.empty() && chdir(folder_.c_str()) != 0) return;
     execve(executable_.c_str(), Pointers(argv).data(), Pointers(env).data());
   }

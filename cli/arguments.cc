@@ -58,7 +58,8 @@ void AddWhere(Flags& flags, Options& o) {
 }
 
 void AddCampaign(Flags& flags, Options& o) {
-  flags.One("paths", o.paths, "PATH", "Programs, or folders of them");
+  flags.One("paths", o.paths, "PATH",
+            "Programs, folders of them, or one campaign file");
   AddWhere(flags, o);
   flags.Heading("Axes");
   flags.Many("--opt", o.selection.opts, "FLAGS",
@@ -87,6 +88,7 @@ void AddCampaign(Flags& flags, Options& o) {
            "Builds at a time on each worker (default: one a core)")
       ->check(CLI::Range(1, 4096));
   flags.One("--name", o.name, "NAME", "The campaign's name (default run-N)");
+  flags.One("--known", o.known, "FILE", "Findings that do not count as new");
   flags.Switch("--fresh", o.fresh,
                "Start a new campaign, even if one could resume");
   flags.Switch("--dry-run", o.dry_run,
@@ -111,6 +113,7 @@ void AddCommands(CLI::App& app, Options& o) {
 
   Flags findings(app, o, "findings", "List a campaign's findings");
   AddReading(findings, o);
+  findings.One("--known", o.known, "FILE", "Findings that do not count as new");
   findings.Switch("--json", o.json, "Print JSON");
 
   Flags show(app, o, "show",
@@ -123,7 +126,38 @@ void AddCommands(CLI::App& app, Options& o) {
 
   Flags exporting(app, o, "export", "Write every cell to standard output");
   AddReading(exporting, o);
-  exporting.One("--format", o.format, "FORMAT", "jsonl (the default)");
+  exporting.One("--format", o.format, "FORMAT",
+                "jsonl (the default), junit or sum");
+
+  Flags known(app, o, "known",
+              "Add findings to a file of known ones, for run --known");
+  known.One("file", o.known, "FILE", "It is made if it is not there")
+      ->required();
+  known.One("findings", o.paths, "FINDING",
+            "Ids (default: all of the campaign's)");
+  known.One("--note", o.note, "TEXT", "A remark, or a link to a tracker");
+  AddReading(known, o);
+
+  Flags diff(
+      app, o, "diff",
+      "Compare two sets of results; exit 1 on a regression or a missing one");
+  diff.One("sides", o.paths, "OLD NEW",
+           "Campaigns, JSONL exports, .sum files, or one campaign's toolchains "
+           "or platforms");
+  AddReading(diff, o);
+  diff.Switch("--json", o.json, "Print JSON");
+
+  Flags merge(app, o, "merge", "Make one campaign of several sites' exports");
+  merge.One("exports", o.paths, "EXPORT", "Files from export --format jsonl")
+      ->required();
+  merge.One("--name", o.name, "NAME", "The new campaign's name")->required();
+  merge.Switch("--json", o.json, "Print JSON");
+
+  Flags bundle(app, o, "bundle",
+               "Write a folder for a vendor: sources, a script and a report");
+  bundle.One("finding", o.subject, "FINDING", "A finding's id")->required();
+  bundle.One("--out", o.out, "DIR", "A new or empty folder")->required();
+  AddReading(bundle, o);
 
   Flags worker(app, o, "worker",
                "Serve a running coordinator from this machine");

@@ -19,12 +19,19 @@ absl::StatusOr<Exit> DoctorCommand(const Options& options);
 absl::StatusOr<Exit> FindingsCommand(const Options& options);
 absl::StatusOr<Exit> ShowCommand(const Options& options);
 absl::StatusOr<Exit> ExportCommand(const Options& options);
+absl::StatusOr<Exit> KnownCommand(const Options& options);
+absl::StatusOr<Exit> DiffCommand(const Options& options);
+absl::StatusOr<Exit> MergeCommand(const Options& options);
+absl::StatusOr<Exit> BundleCommand(const Options& options);
+
+// Reads --known; no file gives no entries.
+absl::StatusOr<Known> LoadKnown(const std::string& file);
 
 // Reads the farm that --state names.
 ReadFunction ReaderFor(const Options& options);
 
 // Prints a campaign's findings and summary, and returns what they amount to.
 absl::StatusOr<Exit> PrintFindings(const CampaignReader& reader,
-                                   const Options& options);
+                                   const Options& options, const Known& known);
 
 }  // namespace reprofarm

@@ -6,6 +6,7 @@
 #include "base/status.h"
 #include "programs/source_tree.h"
 #include "worker/node.h"
+#include "worker/toolchains.h"
 
 namespace reprofarm {
 namespace {
@@ -41,7 +42,7 @@ class Detector {
       if (file.empty()) continue;
       if (toolchain.compilers.empty()) {
         const std::string banner = BannerOf(file, family);
-        if (!RE2::PartialMatch(banner, RE2(family.banner, BytePatterns())) ||
+        if (banner.empty() ||
             !banners_.insert(banner.substr(banner.find(' ') + 1)).second) {
           return;
         }
@@ -61,11 +62,12 @@ class Detector {
 
  private:
   std::string BannerOf(const std::string& file, const ToolchainConfig& family) {
-    return FirstLine(runner_
-                         .Run({.argv = {file, family.version_flag},
-                               .env = env_,
-                               .limits = {.time_ms = Duration(30s).count()}})
-                         .Output());
+    return BannerLine(runner_
+                          .Run({.argv = {file, family.version_flag},
+                                .env = env_,
+                                .limits = {.time_ms = Duration(30s).count()}})
+                          .Output(),
+                      family.banner);
   }
 
   const Environment env_ = CurrentEnvironment();
@@ -100,6 +102,7 @@ void DetectToolchains(Site& site) {
   auto versioned = Versioned();
   Detector detector;
   for (const auto& [name, family] : site.families) {
+    if (family.built_in) continue;
     std::set<std::string> suffixes = {""};
     for (const auto& [language, base] : family.compilers)
       suffixes.merge(versioned[base]);

@@ -3,6 +3,7 @@
 #include <future>
 
 #include "base/status.h"
+#include "cli/campaign_file.h"
 #include "cli/commands.h"
 #include "cli/site_loader.h"
 #include "worker/toolchains.h"
@@ -47,6 +48,7 @@ absl::StatusOr<Recalled> Recall(const Options& options) {
   Strings known;
   for (const std::uint64_t id : ids) {
     ASSIGN_OR_RETURN(const auto reader, CampaignReader::Open(read, id));
+    if (reader->campaign().merged()) continue;
     ASSIGN_OR_RETURN(const Results results, reader->ReadResults());
     ASSIGN_OR_RETURN(const Finding* finding,
                      MatchFinding(results, options.finding));
@@ -114,9 +116,10 @@ absl::Status CheckFlags(const Options& options) {
   return absl::OkStatus();
 }
 
-// Lays --expect, --reject and --openmp over each program.
-ProgramSource WithFlags(const ProgramSource& source, const Options& options) {
-  return [source, options](const ProgramSink& sink) {
+// Lays --expect, --reject, --openmp and --known over each program.
+ProgramSource WithFlags(const ProgramSource& source, const Options& options,
+                        const Known& known) {
+  return [source, options, known](const ProgramSink& sink) {
     const auto amend = [&](PackedProgram packed) {
       v1::Oracle& oracle = *packed.program.mutable_oracle();
       for (const std::string& text : options.expect) oracle.add_expect(text);
@@ -124,6 +127,7 @@ ProgramSource WithFlags(const ProgramSource& source, const Options& options) {
         oracle.add_reject(pattern);
       if (!options.openmp.empty())
         packed.program.set_openmp_version(options.openmp);
+      packed.program.set_first_runs(PassesWanted(known, packed.program.id()));
       return sink.program(std::move(packed));
     };
     return source({amend, sink.passed_over});
@@ -158,8 +162,10 @@ std::string Banners(const v1::Campaign& campaign) {
 }  // namespace
 
 absl::StatusOr<Inputs> GatherInputs(Options options) {
+  RETURN_IF_ERROR(ApplyCampaignFile(options));
   RETURN_IF_ERROR(CheckFlags(options));
   Inputs inputs;
+  ASSIGN_OR_RETURN(inputs.known, LoadKnown(options.known));
   ProgramSource source;
   if (!options.finding.empty()) {
     ASSIGN_OR_RETURN(const Recalled recalled, At("--finding", Recall(options)));
@@ -191,14 +197,16 @@ absl::StatusOr<Inputs> GatherInputs(Options options) {
   FindOptions find{.paths = options.paths,
                    .exclude = options.exclude,
                    .controls = options.controls,
-                   .families = Keys(inputs.site.families)};
-  for (const std::string& flag : AnchorFlags(flags, ".", find.search))
+                   .families = Keys(inputs.site.families),
+                   .markup = options.markup};
+  for (const std::string& flag :
+       AnchorFlags(flags, options.flags_folder, find.search))
     campaign.add_flags(flag);
   if (!source)
     source = [find](const ProgramSink& sink) {
       return FindPrograms(find, sink);
     };
-  inputs.campaign.programs = WithFlags(source, options);
+  inputs.campaign.programs = WithFlags(source, options, inputs.known);
   inputs.campaign.fresh = options.fresh;
   if (!options.dry_run) inputs.campaign.banners = Banners(campaign);
   return inputs;

@@ -3,12 +3,14 @@
 
 #include "cli/options.h"
 #include "coordinator/admission.h"
+#include "core/known.h"
 
 namespace reprofarm {
 
 struct Inputs {
   Site site;
   CampaignInput campaign;
+  Known known;
   // What the user should know about how the flags were understood.
   Strings remarks;
 };

@@ -40,7 +40,9 @@ absl::StatusOr<Exit> Main(int argc, char** argv) {
   const std::map<std::string, absl::StatusOr<Exit> (*)(const Options&)>
       commands = {{"run", RunCommand},           {"doctor", DoctorCommand},
                   {"findings", FindingsCommand}, {"show", ShowCommand},
-                  {"export", ExportCommand},     {"worker", WorkerCommand}};
+                  {"export", ExportCommand},     {"worker", WorkerCommand},
+                  {"known", KnownCommand},       {"diff", DiffCommand},
+                  {"merge", MergeCommand},       {"bundle", BundleCommand}};
   ASSIGN_OR_RETURN(const Exit exit, commands.at(options.command)(options));
   if (!std::cout.flush())
     return absl::DataLossError("cannot write to standard output");

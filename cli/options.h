@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "core/matrix.h"
+#include "programs/finder.h"
 
 namespace reprofarm {
 
@@ -29,12 +30,18 @@ struct Options {
   Strings reject;
   Strings controls;
   std::string finding;
+  // From a campaign file.
+  std::vector<GlobMarkup> markup;
+  std::string flags_folder = ".";
 
   int jobs = 0;
   bool fresh = false;
   bool dry_run = false;
+  std::string known;
 
-  // show, export, doctor.
+  // show, export, bundle, known, doctor.
+  std::string out;
+  std::string note;
   std::string subject;
   std::string format = "jsonl";
   std::string wait = "10m";

@@ -6,8 +6,10 @@
 #include "cli/console.h"
 #include "coordinator/state.h"
 #include "report/json.h"
+#include "report/junit.h"
 #include "report/list.h"
 #include "report/show.h"
+#include "report/sum.h"
 
 namespace reprofarm {
 namespace {
@@ -46,8 +48,8 @@ ReadFunction ReaderFor(const Options& options) {
 }
 
 absl::StatusOr<Exit> PrintFindings(const CampaignReader& reader,
-                                   const Options& options) {
-  ASSIGN_OR_RETURN(const Results results, reader.ReadResults());
+                                   const Options& options, const Known& known) {
+  ASSIGN_OR_RETURN(const Results results, reader.ReadResults(known));
   if (options.json) {
     ASSIGN_OR_RETURN(const std::string json, FindingsJson(reader, results));
     std::cout << json;
@@ -61,13 +63,17 @@ absl::StatusOr<Exit> PrintFindings(const CampaignReader& reader,
     return Exit::kIncomplete;
   }
   if (results.tally[Verdict::kIncomplete] > 0) return Exit::kIncomplete;
-  return results.findings.empty() ? Exit::kClean : Exit::kFindings;
+  const bool all_known = std::ranges::all_of(
+      results.findings,
+      [](const Finding& finding) { return finding.standing.known(); });
+  return all_known ? Exit::kClean : Exit::kFindings;
 }
 
 absl::StatusOr<Exit> FindingsCommand(const Options& options) {
   ASSIGN_OR_RETURN(const auto reader,
                    CampaignReader::Open(ReaderFor(options), options.name));
-  return PrintFindings(*reader, options);
+  ASSIGN_OR_RETURN(const Known known, LoadKnown(options.known));
+  return PrintFindings(*reader, options, known);
 }
 
 absl::StatusOr<Exit> ShowCommand(const Options& options) {
@@ -107,11 +113,15 @@ absl::StatusOr<Exit> ShowCommand(const Options& options) {
 }
 
 absl::StatusOr<Exit> ExportCommand(const Options& options) {
-  if (options.format != "jsonl")
-    return At("--format", Unknown("format", options.format, {"jsonl"}));
+  const std::map<std::string,
+                 absl::Status (*)(const CampaignReader&, std::ostream&)>
+      formats = {
+          {"jsonl", ExportJsonl}, {"junit", ExportJunit}, {"sum", ExportSum}};
+  if (!formats.contains(options.format))
+    return At("--format", Unknown("format", options.format, Keys(formats)));
   ASSIGN_OR_RETURN(const auto reader,
                    CampaignReader::Open(ReaderFor(options), options.name));
-  RETURN_IF_ERROR(ExportJsonl(*reader, std::cout));
+  RETURN_IF_ERROR(formats.at(options.format)(*reader, std::cout));
   return Exit::kClean;
 }
 

@@ -116,7 +116,7 @@ absl::StatusOr<Exit> RunCommand(const Options& options) {
   ASSIGN_OR_RETURN(const CampaignId id, Conduct(inputs, State(options.state)));
   ASSIGN_OR_RETURN(const auto reader,
                    CampaignReader::Open(ReaderFor(options), id.value));
-  return PrintFindings(*reader, options);
+  return PrintFindings(*reader, options, inputs.known);
 }
 
 }  // namespace reprofarm

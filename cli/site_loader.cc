@@ -17,9 +17,11 @@ absl::StatusOr<Site> LoadSite(const Options& options) {
   }
   ASSIGN_OR_RETURN(Site site, ParseSite(text, options.site));
   if (site.toolchains.empty()) DetectToolchains(site);
-  if (site.toolchains.empty()) {
-    return BadInput(
-        "found no compiler on PATH; load one, or name it in a file for --site");
+  for (const auto& [name, family] : site.families) {
+    if (family.built_in && std::ranges::count(site.toolchains, name,
+                                              &ToolchainConfig::family) == 0) {
+      site.toolchains.push_back(family);
+    }
   }
   if (site.platforms.empty()) DetectPlatforms(site);
   for (PlatformConfig& config : site.platforms) {

@@ -67,11 +67,15 @@ absl::StatusOr<v1::Campaign> Survey(
                return absl::OkStatus();
              }
              CountProgram(kind, campaign);
+             if (packed.program.dejagnu().unchecked_diagnostics())
+               campaign.set_unchecked_programs(campaign.unchecked_programs() +
+                                               1);
              Seal(packed.program);
              return each(packed);
            },
        .passed_over = pass_over}));
   if (campaign.kinds().empty()) return NothingToRun(campaign);
+  DropIdleVariants(campaign);
   return campaign;
 }
 
@@ -85,7 +89,8 @@ absl::StatusOr<Admitted> Admit(const CampaignInput& input, Store& store) {
     std::uint64_t index = 0;
     const auto add = [&](const PackedProgram& packed) {
       programs =
-          HashParts({programs, packed.program.id(), packed.program.hash()});
+          HashParts({programs, packed.program.id(), packed.program.hash(),
+                     absl::StrCat(packed.program.first_runs())});
       return store.AddProgram(admitted.id, index++, packed);
     };
     ASSIGN_OR_RETURN(admitted.campaign, Survey(input, add));

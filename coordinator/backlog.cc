@@ -120,11 +120,15 @@ void Backlog::OnLoaded(const Load& load, std::vector<LoadedCell> cells,
       [&](const auto& count) { return SameKind(count.kind(), lane.kind); });
   for (LoadedCell& cell : cells) {
     lane.cursor = cell.program + 1;
-    if (kinds_.size() < lane.cursor) kinds_.resize(lane.cursor);
+    if (kinds_.size() < lane.cursor) {
+      kinds_.resize(lane.cursor);
+      builds_by_mode_.resize(lane.cursor);
+    }
     kinds_[cell.program] = kind - campaign_.kinds().begin();
     const CellKey key{cell.program, lane.variant};
-    if (!cell.applies) {
-      Settle(key, Verdict::kUnsupported);
+    if (cell.builds_by_mode) builds_by_mode_[cell.program] = true;
+    if (cell.exempt) {
+      Settle(key, *cell.exempt);
     } else if (cell.attempts.empty() && !lane.hold) {
       MarkOf(key) = kFresh;
       lane.fresh.push_back(cell.program);
@@ -468,6 +472,10 @@ std::optional<Backlog::Pick> Backlog::PickFresh(const Taker& taker) {
     Lane& lane = lanes_[index];
     if (lane.fresh.empty() || lane.fresh[0] != program ||
         !lane.Passed(taker.id))
+      continue;
+    if (builds_by_mode_[program] &&
+        VariantView(campaign_, lane.variant).variant.mode() !=
+            VariantView(campaign_, first->variant).variant.mode())
       continue;
     const CellKey key{program, lane.variant};
     MarkOf(key) = kActive;

@@ -140,6 +140,7 @@ class Backlog {
   std::vector<std::vector<std::uint8_t>> marks_;
   // By program: which of the campaign's kinds it is.
   std::vector<std::uint8_t> kinds_;
+  std::vector<bool> builds_by_mode_;
   std::size_t reloading_ = 0;
   Progress progress_;
   Precedents precedents_;

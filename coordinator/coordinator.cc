@@ -226,10 +226,8 @@ absl::Status Coordinator::Apply(Effects effects) {
   for (const PilotOrder& order : effects.submits)
     drivers_.at(order.pool)->Submit(order);
   for (const Load& load : effects.loads) {
-    const std::string& mode =
-        VariantView(running_.at(load.campaign), load.variant).variant.mode();
     ASSIGN_OR_RETURN(std::vector<LoadedCell> cells,
-                     store_->LoadCells(load, mode));
+                     store_->LoadCells(load, running_.at(load.campaign)));
     scheduler_.OnLoaded(load, std::move(cells));
   }
   for (const Reload& reload : effects.reloads) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,8 +35,10 @@ struct Load {
 
 struct LoadedCell {
   std::uint64_t program = 0;
-  // False if the program needs another memory mode.
-  bool applies = true;
+  // The verdict of a program that does not apply to this variant.
+  std::optional<Verdict> exempt;
+  // Its build flags may depend on the memory mode.
+  bool builds_by_mode = false;
   Attempts attempts;
 };
 

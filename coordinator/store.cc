@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/status.h"
-#include "core/oracle.h"
+#include "core/commands.h"
 #include "proto/version.h"
 
 namespace reprofarm {
@@ -240,7 +240,8 @@ absl::StatusOr<Attempts> Store::GetAttempts(CampaignId campaign, CellKey cell) {
 }
 
 absl::StatusOr<std::vector<LoadedCell>> Store::LoadCells(
-    const Load& load, const std::string& mode) {
+    const Load& load, const v1::Campaign& campaign) {
+  const VariantView view(campaign, load.variant);
   std::vector<LoadedCell> cells;
   v1::Program program;
   RETURN_IF_ERROR(db_->Run(
@@ -252,7 +253,9 @@ absl::StatusOr<std::vector<LoadedCell>> Store::LoadCells(
         RETURN_IF_ERROR(Parse(row.Bytes(1), program));
         LoadedCell& cell = cells.emplace_back();
         cell.program = row.Number(0);
-        cell.applies = UnmetNeed(program.oracle(), mode).empty();
+        if (const auto exempt = view.Exemption(program))
+          cell.exempt = VerdictWithoutFailure(exempt->outcome);
+        cell.builds_by_mode = program.has_dejagnu();
         ASSIGN_OR_RETURN(
             cell.attempts,
             GetAttempts(load.campaign, {cell.program, load.variant}));

@@ -47,8 +47,8 @@ class Store {
                                          std::uint64_t index);
   absl::StatusOr<std::string> GetBlob(const std::string& hash);
   absl::StatusOr<Attempts> GetAttempts(CampaignId campaign, CellKey cell);
-  absl::StatusOr<std::vector<LoadedCell>> LoadCells(const Load& load,
-                                                    const std::string& mode);
+  absl::StatusOr<std::vector<LoadedCell>> LoadCells(
+      const Load& load, const v1::Campaign& campaign);
 
   absl::StatusOr<v1::ReadReply> Answer(const v1::ReadRequest& request);
 

@@ -7,6 +7,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/hash.h"
 #include "base/status.h"
+#include "core/dejagnu.h"
 
 namespace reprofarm {
 namespace {
@@ -17,6 +18,24 @@ const v1::Platform& PlatformOf(const v1::Campaign& campaign,
                                const v1::Toolchain& toolchain) {
   return *std::ranges::find(campaign.platforms(), toolchain.platform(),
                             &v1::Platform::name);
+}
+
+DejaGnuPlan PlanFor(const VariantView& view, const v1::Program& program) {
+  if (!program.has_dejagnu()) return {};
+  const v1::Recipe& recipe = *view.RecipeFor(program.kind());
+  DejaGnuTarget target{
+      .keywords = ToStrings(recipe.dejagnu_targets()),
+      .options = SplitWords(view.variant.opt()).value_or(Strings{})};
+  Append(target.options, recipe.dejagnu_flags());
+  Append(target.options, view.campaign.flags());
+  DejaGnuPlan plan = PlanDejaGnu(program.dejagnu(), std::move(target));
+  // GCC's own options would only make another compiler refuse the test.
+  const Strings understood = ToStrings(view.toolchain.dejagnu_options());
+  std::erase_if(plan.flags, [&](const std::string& flag) {
+    return !MatchesAny(understood, flag);
+  });
+  Append(plan.flags, recipe.dejagnu_flags());
+  return plan;
 }
 
 std::string Assignments(const Environment& environment) {
@@ -30,6 +49,8 @@ std::string Assignments(const Environment& environment) {
 }  // namespace
 
 std::string Describe(const v1::Kind& kind) {
+  if (kind.language() == kind.model())
+    return absl::AsciiStrToUpper(kind.model());
   return absl::StrReplaceAll(" " + kind.language() + " " + kind.model(),
                              {{" cxx", "C++"},
                               {" c", "C"},
@@ -95,6 +116,12 @@ std::string VariantView::BuildKey(const v1::Kind& kind) const {
 
 Strings VariantView::BuildCommand(const v1::Program& program,
                                   const std::string& runtime_dir) const {
+  return toolchain.runs_source() ? Strings{}
+                                 : CompilerCommand(program, runtime_dir);
+}
+
+Strings VariantView::CompilerCommand(const v1::Program& program,
+                                     const std::string& runtime_dir) const {
   const v1::Recipe& recipe = *RecipeFor(program.kind());
   Strings argv =
       SplitWords(CompilerFor(program.kind()).command()).value_or(Strings{});
@@ -112,6 +139,7 @@ Strings VariantView::BuildCommand(const v1::Program& program,
 
   Strings flags = SplitWords(variant.opt()).value_or(Strings{});
   Append(flags, campaign.flags());
+  Append(flags, PlanFor(*this, program).flags);
   for (const v1::FamilyFlags& own : program.flags()) {
     if (own.family().empty() || own.family() == toolchain.family()) {
       Append(flags, own.flags());
@@ -126,7 +154,7 @@ Strings VariantView::BuildCommand(const v1::Program& program,
   for (const std::string& source : program.sources()) {
     argv.push_back(absl::StrContains("-@", source[0]) ? "./" + source : source);
   }
-  Append(argv, Strings{"-o", kExecutable});
+  if (!toolchain.runs_source()) Append(argv, Strings{"-o", kExecutable});
   Append(argv, libraries);
   Append(argv, recipe.link());
 
@@ -138,10 +166,38 @@ Strings VariantView::BuildCommand(const v1::Program& program,
   return resolved;
 }
 
-Strings VariantView::RunCommand() const {
+Strings VariantView::RunCommand(const v1::Program& program) const {
   Strings argv = ToStrings(toolchain.launcher());
-  argv.push_back(absl::StrCat("./", kExecutable));
+  Append(argv, toolchain.runs_source()
+                   ? CompilerCommand(program, "")
+                   : Strings{absl::StrCat("./", kExecutable)});
   return argv;
+}
+
+v1::Oracle VariantView::OracleFor(const v1::Program& program) const {
+  v1::Oracle oracle = program.oracle();
+  oracle.MergeFrom(PlanFor(*this, program).oracle);
+  return oracle;
+}
+
+std::optional<Judgement> VariantView::Exemption(
+    const v1::Program& program) const {
+  if (const std::string need = UnmetNeed(program.oracle(), variant.mode());
+      !need.empty()) {
+    return Judgement{.outcome = v1::UNSUPPORTED,
+                     .signature = "it needs " + need};
+  }
+  if (const std::string why = PlanFor(*this, program).skip; !why.empty()) {
+    return Judgement{.outcome = v1::SKIPPED, .signature = why};
+  }
+  return std::nullopt;
+}
+
+Duration VariantView::RunLimit(const v1::Program& program) const {
+  const Duration limit(program.timeout_ms() > 0 ? program.timeout_ms()
+                                                : campaign.limits().run_ms());
+  const double factor = program.dejagnu().timeout_factor();
+  return factor > 0 ? std::chrono::ceil<Duration>(limit * factor) : limit;
 }
 
 Environment VariantView::RunEnvironment(const v1::Program& program) const {
@@ -150,6 +206,8 @@ Environment VariantView::RunEnvironment(const v1::Program& program) const {
   Apply(toolchain.env(), env);
   Apply(variant.env(), env);
   Apply(program.env(), env);
+  for (const auto& [name, value] : PlanFor(*this, program).env)
+    env[name] = value;
   return env;
 }
 
@@ -172,8 +230,9 @@ Strings PasteableCommands(const VariantView& view, const v1::Program& program,
   }
   Environment env;
   Apply(view.toolchain.env(), env);
-  lines.push_back(with(env, view.BuildCommand(program, runtime_dir)));
-  lines.push_back(with(view.RunEnvironment(program), view.RunCommand()));
+  if (!view.toolchain.runs_source())
+    lines.push_back(with(env, view.BuildCommand(program, runtime_dir)));
+  lines.push_back(with(view.RunEnvironment(program), view.RunCommand(program)));
   return lines;
 }
 

@@ -2,9 +2,11 @@
 // `show` print them, from these same functions.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/environment.h"
+#include "core/oracle.h"
 #include "proto/model.pb.h"
 
 namespace reprofarm {
@@ -12,6 +14,11 @@ namespace reprofarm {
 using Variables = google::protobuf::RepeatedPtrField<v1::Variable>;
 
 inline constexpr char kExecutable[] = "a.out";
+
+// The deep shape of build directory: longer, and with other characters. Some
+// compilers' defects come and go with the path.
+inline constexpr char kDeepPath[] =
+    "another-build.directory/with_a_longer/and/deeper/path";
 
 inline bool SameKind(const v1::Kind& a, const v1::Kind& b) {
   return a.language() == b.language() && a.model() == b.model();
@@ -43,11 +50,20 @@ struct VariantView {
   // Equal for the variants that one build of this kind serves.
   std::string BuildKey(const v1::Kind& kind) const;
 
-  // To be run in a folder that holds the program's files. A flag that needs
-  // `runtime_dir` is left out if that is empty.
+  // Empty if there is no build. To be run in a folder that holds the program's
+  // files. A flag that needs `runtime_dir` is left out if that is empty.
   Strings BuildCommand(const v1::Program& program,
                        const std::string& runtime_dir) const;
-  Strings RunCommand() const;
+  Strings RunCommand(const v1::Program& program) const;
+
+  // What a correct run does in this variant.
+  v1::Oracle OracleFor(const v1::Program& program) const;
+
+  // What the cell comes to without an attempt, if the program does not apply.
+  std::optional<Judgement> Exemption(const v1::Program& program) const;
+
+  // The limit of a first run.
+  Duration RunLimit(const v1::Program& program) const;
 
   // What a run adds to the toolchain's environment.
   Environment RunEnvironment(const v1::Program& program) const;
@@ -60,6 +76,10 @@ struct VariantView {
   const v1::Variant& variant;
   const v1::Toolchain& toolchain;
   const v1::Platform& platform;
+
+ private:
+  Strings CompilerCommand(const v1::Program& program,
+                          const std::string& runtime_dir) const;
 };
 
 // Shell lines that build and run `program` as the cell does.

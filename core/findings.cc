@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "core/oracle.h"
 #include "core/outcome.h"
+#include "core/scope.h"
 
 namespace reprofarm {
 namespace {
@@ -89,18 +90,28 @@ std::vector<Cell> Judge::Cells(const v1::ProgramRecord& program) const {
     if (view.RecipeFor(program.program().kind()) == nullptr) continue;
     const Attempts& attempts = AttemptsOf(program, i);
     const v1::Hold* hold = HoldOn(program, i);
-    if (hold != nullptr && hold->dropped() && attempts.empty()) continue;
+    if (attempts.empty() &&
+        (hold == nullptr ? campaign_.merged() : hold->dropped()))
+      continue;
 
     Cell& cell = cells.emplace_back(Cell{.variant = i});
     Assessment& assessment = cell.assessment;
-    const std::string unmet =
-        UnmetNeed(program.program().oracle(), view.variant.mode());
-    if (!unmet.empty()) {
-      assessment = {.verdict = Verdict::kUnsupported,
-                    .outcome = v1::UNSUPPORTED,
-                    .signature = "it needs " + unmet,
+    std::optional<Judgement> exempt = view.Exemption(program.program());
+    if (hold != nullptr && hold->outcome() != v1::OUTCOME_UNSPECIFIED) {
+      exempt = {.outcome = hold->outcome(), .signature = hold->reason()};
+    }
+    if (exempt) {
+      assessment = {.verdict = VerdictWithoutFailure(exempt->outcome),
+                    .outcome = exempt->outcome,
+                    .signature = exempt->signature,
                     .stage = Stage::kDone};
       continue;
+    }
+    for (const v1::Attempt& attempt : attempts) {
+      if (attempt.outcome() == v1::INFRASTRUCTURE) continue;
+      cell.banner = attempt.setting().banner();
+      if (!attempt.setting().driver().empty())
+        cell.drivers.insert(attempt.setting().driver());
     }
     assessment = Assess(attempts, rules_[i]);
     precedents_.Apply(view.variant.toolchain(), assessment);
@@ -138,6 +149,9 @@ void Results::Add(const v1::Campaign& campaign, const v1::Program& program,
     ++tally[assessment.verdict];
     exit_status_only += cell.exit_status_only ? 1 : 0;
     failed |= IsFailure(assessment.outcome);
+    if (!cell.drivers.empty())
+      drivers[VariantView(campaign, cell.variant).platform.name()].insert(
+          cell.drivers.begin(), cell.drivers.end());
     if (!cell.waits_for.empty()) ++waiting[cell.waits_for];
     if (cell.finding.empty()) continue;
     const auto [entry, is_new] = index_.emplace(cell.finding, findings.size());
@@ -155,10 +169,16 @@ void Results::Add(const v1::Campaign& campaign, const v1::Program& program,
   if (failed) rows.push_back({program, std::move(cells)});
 }
 
-void Results::Sort() {
+void Results::Finish(const v1::Campaign& campaign) {
   index_.clear();
+  for (Finding& finding : findings)
+    finding.scope = ScopeOf(campaign, *this, finding);
+  // Those with one generic message stand together, and then those alike in
+  // scope.
   std::ranges::sort(findings, {}, [&](const Finding& finding) {
-    return std::tuple(Rank(finding.outcome), finding.family, finding.signature,
+    return std::tuple(Rank(finding.outcome),
+                      finding.generic ? finding.family + finding.signature : "",
+                      finding.scope, finding.family, finding.signature,
                       finding.rows[0], finding.id);
   });
 }
@@ -179,6 +199,21 @@ std::vector<Witness> Witnesses(const v1::Campaign& campaign, const Row& row,
   return {witnesses.begin(), witnesses.end()};
 }
 
+const Row& BestRow(const v1::Campaign& campaign, const Results& results,
+                   const Finding& finding) {
+  return results
+      .rows[*std::ranges::max_element(finding.rows, {}, [&](std::size_t index) {
+        const Row& row = results.rows[index];
+        const bool confirmed =
+            std::ranges::any_of(row.cells, [&](const Cell& cell) {
+              return cell.finding == finding.id &&
+                     cell.assessment.verdict == Verdict::kConfirmed;
+            });
+        return std::pair(confirmed,
+                         Witnesses(campaign, row, finding.id).size());
+      })];
+}
+
 Strings Caveats(const v1::Campaign& campaign, const Row& row,
                 const std::string& finding) {
   const v1::Outcome outcome =
@@ -186,14 +221,17 @@ Strings Caveats(const v1::Campaign& campaign, const Row& row,
   std::set<std::string> alike;
   bool any_passes = false;
   bool only_shared = true;
+  bool only_host = true;
   for (const Cell& cell : row.cells) {
     any_passes |= cell.witness;
     if (!cell.finding.empty() && cell.assessment.outcome == outcome) {
       alike.insert(LineageOf(campaign, row, cell));
     }
     if (cell.finding == finding) {
-      only_shared &=
-          VariantView(campaign, cell.variant).variant.mode() != "copy";
+      const std::string& mode =
+          VariantView(campaign, cell.variant).variant.mode();
+      only_shared &= mode != "copy";
+      only_host &= mode == "host";
     }
   }
   Strings caveats;
@@ -206,8 +244,9 @@ Strings Caveats(const v1::Campaign& campaign, const Row& row,
   if (IsBuildFailure(outcome)) return caveats;
   const std::vector<Witness> witnesses = Witnesses(campaign, row, finding);
   if (only_shared) {
-    caveats.emplace_back(
-        "seen only with shared memory: the program may assume separate copies");
+    caveats.emplace_back(absl::StrCat(
+        "seen only ", only_host ? "on the host" : "with shared memory",
+        ": the program may assume separate copies"));
   } else if (!witnesses.empty() &&
              std::ranges::all_of(witnesses, [](const Witness& witness) {
                return witness.mode == "host";

@@ -39,6 +39,9 @@ struct Cell {
   // It passed, with every directive taken.
   bool witness = false;
   bool exit_status_only = false;
+  // What its attempts met.
+  std::string banner;
+  std::set<std::string> drivers;
 };
 
 // The attempts of one of a program's cells; empty if it has none.
@@ -79,6 +82,25 @@ struct Row {
   std::vector<Cell> cells;
 };
 
+// What the file of known findings says of one.
+struct Standing {
+  // Its id is in the file.
+  bool listed = false;
+  // Where it shows outside its entries: "toolchain gcc-16", "platform h100".
+  Strings spread;
+  std::string note;
+
+  bool known() const { return listed && spread.empty(); }
+};
+
+// A known finding that the campaign does not have.
+struct Absent {
+  std::string id;
+  std::string note;
+  // Why it cannot be called fixed; empty if it can.
+  std::string doubt;
+};
+
 struct Finding {
   std::string id;
   std::string family;
@@ -87,6 +109,9 @@ struct Finding {
   bool generic = false;
   // Its programs, as indices into Results::rows.
   std::vector<std::size_t> rows;
+  // The axes that separate its cells from passing ones: "only -O3".
+  Strings scope;
+  Standing standing;
 };
 
 // A whole campaign, less the programs that nothing is to be said about.
@@ -94,8 +119,8 @@ struct Results {
   // Takes each program with its cells, once.
   void Add(const v1::Campaign& campaign, const v1::Program& program,
            std::vector<Cell> cells);
-  // Puts the findings in their order. Call it after the last Add.
-  void Sort();
+  // Works out the findings' scopes and order. Call it after the last Add.
+  void Finish(const v1::Campaign& campaign);
 
   Tally tally;
   std::uint64_t programs = 0;
@@ -103,8 +128,11 @@ struct Results {
   // Programs with a failure.
   std::vector<Row> rows;
   std::vector<Finding> findings;
+  std::vector<Absent> absent;
   // Incomplete cells, by what they wait for.
   std::map<std::string, std::uint64_t> waiting;
+  // By platform, the drivers met.
+  std::map<std::string, std::set<std::string>> drivers;
 
  private:
   std::map<std::string, std::size_t> index_;
@@ -121,6 +149,10 @@ struct Witness {
 // `finding` in it.
 std::vector<Witness> Witnesses(const v1::Campaign& campaign, const Row& row,
                                const std::string& finding);
+
+// The program that best carries a finding: confirmed, with most witnesses.
+const Row& BestRow(const v1::Campaign& campaign, const Results& results,
+                   const Finding& finding);
 
 // Reasons to doubt that `finding` is the compiler's fault in this program.
 Strings Caveats(const v1::Campaign& campaign, const Row& row,

@@ -107,6 +107,10 @@ v1::Toolchain Resolve(const ToolchainConfig& config,
   toolchain.set_openmp_version_flag(config.openmp_version_flag);
   toolchain.set_detected(config.detected);
   toolchain.set_build_ms(config.build_time.count());
+  toolchain.mutable_dejagnu_options()->Assign(config.dejagnu_options.begin(),
+                                              config.dejagnu_options.end());
+  toolchain.set_runs_source(config.runs_source);
+  toolchain.set_banner(config.banner);
   return toolchain;
 }
 
@@ -123,7 +127,11 @@ void AddRecipe(const ToolchainConfig& config, const v1::Platform& platform,
         !Allows(row.language, kind.language())) {
       continue;
     }
-    builds |= !row.model.empty() && !row.flags.empty();
+    builds |= !row.model.empty() && (!row.flags.empty() || config.runs_source);
+    for (const std::string& keyword : row.dejagnu_targets)
+      recipe.add_dejagnu_targets(keyword);
+    for (const std::string& flag : row.dejagnu_flags)
+      recipe.add_dejagnu_flags(flag);
     for (const std::string& flag : row.flags)
       recipe.add_flags(Fill(flag, platform));
     for (const std::string& flag : row.link)
@@ -142,6 +150,10 @@ v1::Variant WithRecipes(const ToolchainConfig& config,
   v1::Kind kind;
   for (const std::string& language : Keys(config.compilers)) {
     for (const std::string& model : Models()) {
+      // CUDA, HIP and PTX are each a language and a model at once.
+      if (language != model &&
+          (Contains(Models(), language) || Contains(Languages(), model)))
+        continue;
       kind.set_language(language);
       kind.set_model(model);
       AddRecipe(config, platform, kind, variant);
@@ -182,7 +194,8 @@ absl::StatusOr<v1::Campaign> ExpandMatrix(const Site& site,
       Strings modes = SharedModes(toolchain, config);
       std::erase_if(modes,
                     [&](const auto& m) { return !Allows(selection.modes, m); });
-      if (modes.empty() || !Allows(config.toolchains, toolchain.name) ||
+      if (modes.empty() ||
+          !(toolchain.built_in || Allows(config.toolchains, toolchain.name)) ||
           !Allows(selection.toolchains, toolchain.name)) {
         continue;
       }
@@ -215,7 +228,9 @@ absl::StatusOr<v1::Campaign> ExpandMatrix(const Site& site,
       CheckUsed("toolchain", selection.toolchains, used.toolchains));
   RETURN_IF_ERROR(CheckUsed("platform", selection.platforms, used.platforms));
   if (campaign.variants().empty()) {
-    return BadInput("no toolchain has a memory mode on any platform");
+    return BadInput(
+        "no toolchain has a memory mode on any platform; put a compiler on "
+        "PATH, or name one in a file for --site");
   }
   return campaign;
 }
@@ -237,6 +252,31 @@ bool CanBuild(const v1::Campaign& campaign, const v1::Kind& kind) {
     if (VariantView(campaign, i).RecipeFor(kind) != nullptr) return true;
   }
   return false;
+}
+
+void DropIdleVariants(v1::Campaign& campaign) {
+  v1::Campaign kept;
+  std::map<std::uint32_t, std::uint32_t> toolchains;
+  for (int i = 0; i < campaign.variants_size(); ++i) {
+    const VariantView view(campaign, i);
+    if (std::ranges::none_of(campaign.kinds(), [&](const v1::KindCount& count) {
+          return view.RecipeFor(count.kind()) != nullptr;
+        }))
+      continue;
+    const auto [entry, is_new] =
+        toolchains.emplace(view.variant.toolchain(), toolchains.size());
+    if (is_new) *kept.add_toolchains() = view.toolchain;
+    v1::Variant& variant = *kept.add_variants();
+    variant = view.variant;
+    variant.set_toolchain(entry->second);
+    if (std::ranges::count(kept.platforms(), view.platform.name(),
+                           &v1::Platform::name) == 0) {
+      *kept.add_platforms() = view.platform;
+    }
+  }
+  campaign.mutable_platforms()->Swap(kept.mutable_platforms());
+  campaign.mutable_toolchains()->Swap(kept.mutable_toolchains());
+  campaign.mutable_variants()->Swap(kept.mutable_variants());
 }
 
 std::uint64_t CountCells(const v1::Campaign& campaign) {

@@ -31,6 +31,9 @@ void CountProgram(const v1::Kind& kind, v1::Campaign& campaign);
 // True if some variant builds this kind of program.
 bool CanBuild(const v1::Campaign& campaign, const v1::Kind& kind);
 
+// Takes out what builds none of the campaign's kinds of program.
+void DropIdleVariants(v1::Campaign& campaign);
+
 std::uint64_t CountCells(const v1::Campaign& campaign);
 
 }  // namespace reprofarm

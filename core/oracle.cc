@@ -2,24 +2,11 @@
 
 #include <algorithm>
 
+#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 
 namespace reprofarm {
 namespace {
-
-// A token is a signed number, a word with inner dots, or one other character.
-Strings Tokens(absl::string_view line) {
-  static const RE2 kToken(
-      R"(([-+]?(?:\d+\.?\d*|\.\d+)[eEdD][-+]\d+|[-+]?\.?\d\w*(?:\.\w+)*)"
-      R"(|[\w\x80-\xff]+(?:\.\w+)*|\S))",
-      BytePatterns());
-  Strings tokens;
-  re2::StringPiece rest = Piece(line);
-  for (std::string token; RE2::FindAndConsume(&rest, kToken, &token);) {
-    tokens.push_back(token);
-  }
-  return tokens;
-}
 
 bool Holds(const std::string& text, const RE2& pattern) {
   return RE2::PartialMatch(text, pattern);
@@ -85,6 +72,19 @@ Judgement Wrong(const std::string& signature) {
 
 }  // namespace
 
+Strings Tokens(absl::string_view line) {
+  static const RE2 kToken(
+      R"(([-+]?(?:\d+\.?\d*|\.\d+)[eEdD][-+]\d+|[-+]?\.?\d\w*(?:\.\w+)*)"
+      R"(|[\w\x80-\xff]+(?:\.\w+)*|\S))",
+      BytePatterns());
+  Strings tokens;
+  re2::StringPiece rest = Piece(line);
+  for (std::string token; RE2::FindAndConsume(&rest, kToken, &token);) {
+    tokens.push_back(token);
+  }
+  return tokens;
+}
+
 bool HasTokens(absl::string_view output, absl::string_view expected) {
   const Strings wanted = Tokens(expected);
   return std::ranges::any_of(Lines(output), [&](absl::string_view line) {
@@ -100,7 +100,8 @@ Judgement CheckOracle(const v1::Oracle& oracle, const Completed& run,
   const std::string output = run.Output();
   const ResultLines lines(output);
   if (!lines.failed &&
-      (lines.skipped || Contains(oracle.skip_exits(), run.status.code))) {
+      (lines.skipped || (run.status.ending == Ending::kExited &&
+                         Contains(oracle.skip_exits(), run.status.code)))) {
     return {.outcome = v1::SKIPPED};
   }
   if (offloading && SaysHost(oracle, output, lines)) {
@@ -119,10 +120,18 @@ Judgement CheckOracle(const v1::Oracle& oracle, const Completed& run,
       return Wrong(absl::StrCat("the output matches /", pattern, "/"));
     }
   }
+  if (!oracle.pattern().empty() &&
+      !Holds(output, RE2("(?s)" + oracle.pattern(), BytePatterns()))) {
+    return Wrong("the output does not match its dg-output pattern");
+  }
   // The status itself is often a count of errors, which may vary.
-  if (run.status.code != 0) return Wrong("the exit status is not 0");
+  if (run.Succeeded() == oracle.should_fail()) {
+    return Wrong(oracle.should_fail() ? "it should have failed"
+                                      : "the exit status is not 0");
+  }
   return {.exit_status_only = !lines.passed && oracle.expect().empty() &&
-                              oracle.reject().empty()};
+                              oracle.reject().empty() &&
+                              oracle.pattern().empty()};
 }
 
 Strings Describe(const v1::Oracle& oracle) {
@@ -133,7 +142,11 @@ Strings Describe(const v1::Oracle& oracle) {
   for (const std::string& pattern : oracle.reject()) {
     sentences.push_back("no match for: " + pattern);
   }
-  sentences.emplace_back("exit status 0, and no failed result line");
+  if (!oracle.pattern().empty())
+    sentences.push_back("a match for: " + absl::CEscape(oracle.pattern()));
+  sentences.emplace_back(oracle.should_fail()
+                             ? "a signal, or an exit status other than 0"
+                             : "exit status 0, and no failed result line");
   return sentences;
 }
 

@@ -15,10 +15,14 @@ struct Judgement {
   bool exit_status_only = false;
 };
 
-// Judges a run that ended by itself: pass, skipped, wrong_answer or
-// host_fallback. Where it ran is checked only if `offloading`.
+// Judges a run that ended by itself, or by a signal if it should fail: pass,
+// skipped, wrong_answer or host_fallback. Where it ran is checked only if
+// `offloading`.
 Judgement CheckOracle(const v1::Oracle& oracle, const Completed& run,
                       bool offloading);
+
+// A token is a signed number, a word with inner dots, or one other character.
+Strings Tokens(absl::string_view line);
 
 // True if some line of `output` holds `expected` as whole tokens in a row.
 bool HasTokens(absl::string_view output, absl::string_view expected);

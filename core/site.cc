@@ -280,12 +280,13 @@ const Strings& Modes() {
 }
 
 const Strings& Languages() {
-  static const Strings kLanguages = {"c", "cxx", "fortran"};
+  static const Strings kLanguages = {"c",    "cxx", "fortran",
+                                     "cuda", "hip", "ptx"};
   return kLanguages;
 }
 
 const Strings& Models() {
-  static const Strings kModels = {"openmp", "openacc"};
+  static const Strings kModels = {"openmp", "openacc", "cuda", "hip", "ptx"};
   return kModels;
 }
 

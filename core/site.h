@@ -30,6 +30,8 @@ struct RecipeRow {
   Strings link;
   Environment env;
   std::string canary;
+  Strings dejagnu_targets;
+  Strings dejagnu_flags;
 };
 
 // A family, or a toolchain: its family with the site's changes.
@@ -47,12 +49,17 @@ struct ToolchainConfig {
   Strings launcher;
   Environment env;
   Strings inherit;
-  // Tells this family's compilers from others of the same name.
+  // Matches the line of --version that names a release of this family.
   std::string banner;
   std::string version_flag;
   std::string runtime_library;
   std::string openmp_version_flag;
   Duration build_time{};
+  Strings dejagnu_options;
+  bool runs_source = false;
+  // A family that needs no installing: it is a toolchain wherever it has a
+  // mode.
+  bool built_in = false;
   bool detected = false;
 };
 

@@ -39,6 +39,8 @@ void ReadRecipes(TomlReader& outer, const Site& site, ToolchainConfig& config) {
     GetFlags(reader, "link", row.link);
     reader.Get("env", row.env);
     reader.Get("canary", row.canary);
+    reader.Get("dejagnu_targets", row.dejagnu_targets);
+    reader.GetWords("dejagnu_flags", row.dejagnu_flags);
   }
   if (Strings flags; outer.GetWords("flags", flags)) {
     GetFlags(outer, "flags", RowNamed("flags", config).flags);
@@ -105,6 +107,9 @@ void ReadFamilyKeys(TomlReader& reader, const Site& site,
   reader.Get("runtime_library", config.runtime_library);
   reader.Get("openmp_version_flag", config.openmp_version_flag);
   reader.Get("build_time", config.build_time);
+  reader.Get("dejagnu_options", config.dejagnu_options);
+  reader.Get("runs_source", config.runs_source);
+  reader.Get("built_in", config.built_in);
 }
 
 }  // namespace reprofarm

@@ -42,6 +42,12 @@ void AddLine(std::string& to, absl::string_view line) {
   absl::StrAppend(&to, line, "\n");
 }
 
+void NoteLine(const Stripped& line, int number, SourceText& source) {
+  if (!absl::StripAsciiWhitespace(line.with_strings).empty()) {
+    source.first_statement = std::min(source.first_statement, number);
+  }
+}
+
 void SortCLine(const Stripped& line, SourceText& source) {
   static const RE2 kPragma(R"(\s*#\s*pragma\s+((?:omp|acc)\b.*))",
                            BytePatterns());
@@ -94,6 +100,7 @@ SourceText SplitC(absl::string_view content) {
         rest.remove_prefix(plain.size());
       }
     }
+    NoteLine(line, number, source);
     if (line.with_strings.ends_with('\\')) {
       line.with_strings.pop_back();
       line.without_strings.pop_back();
@@ -144,6 +151,7 @@ SourceText SplitFortran(absl::string_view content, bool fixed) {
     if (!rest.empty()) {
       source.comments.push_back({number, std::string(rest.substr(1))});
     }
+    NoteLine(line, number, source);
     if (re2::StringPiece start(line.with_strings);
         RE2::Consume(&start, kPreprocessor)) {
       AddLine(source.preprocessor, line.with_strings);
@@ -159,6 +167,8 @@ SourceText SplitFortran(absl::string_view content, bool fixed) {
 std::string LanguageOf(const std::string& path) {
   const std::string extension = Extension(path);
   if (extension == ".c") return "c";
+  if (extension == ".cu") return "cuda";
+  if (extension == ".hip" || extension == ".ptx") return extension.substr(1);
   if (Contains(Strings{".C", ".cc", ".cpp", ".cxx", ".c++", ".CPP"},
                extension)) {
     return "cxx";

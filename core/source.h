@@ -1,5 +1,6 @@
 #pragma once
 
+#include <climits>
 #include <string>
 #include <vector>
 
@@ -7,7 +8,8 @@
 
 namespace reprofarm {
 
-// "c", "cxx" or "fortran", by the extension; empty for any other file.
+// "c", "cxx", "fortran", "cuda", "hip" or "ptx", by the extension; empty for
+// any other file.
 std::string LanguageOf(const std::string& path);
 
 bool IsFixedForm(const std::string& path);
@@ -29,6 +31,8 @@ struct SourceText {
   std::string preprocessor;
   // One for each line of a comment.
   std::vector<Comment> comments;
+  // The line of the first thing that is no comment.
+  int first_statement = INT_MAX;
 };
 
 // `path` gives the syntax. An included file takes that of its includer.

@@ -28,6 +28,11 @@ std::string Cause(const ProcessStatus& status) {
 
 }  // namespace
 
+Judgement ExpectedFailure() {
+  return {.outcome = v1::UNSUPPORTED,
+          .signature = "the test says that it is expected to fail"};
+}
+
 const Strings& RuleCategories() {
   static const Strings kCategories = {
       "noise",     "environment",  "compiler_crash", "unsupported",
@@ -168,9 +173,11 @@ Judgement Triage::Run(const Completed& run, const v1::Oracle& oracle,
   if (const auto thwarted = Thwarted(run)) return *thwarted;
   Judgement plain = Generic(v1::CRASH, Cause(run.status));
   // No program asks for it; the kernel or the batch system was short of memory.
-  if (run.status.ending == Ending::kSignalled && run.status.code == SIGKILL)
+  if (run.status.ending == Ending::kSignalled && run.status.code == SIGKILL) {
     return Generic(v1::INFRASTRUCTURE, "the program was " + Cause(run.status));
-  if (run.status.ending == Ending::kExited) {
+  }
+  if (run.status.ending == Ending::kExited ||
+      (run.status.ending == Ending::kSignalled && oracle.should_fail())) {
     plain = CheckOracle(oracle, run, circumstances.offloading);
     if (plain.outcome == v1::PASS || plain.outcome == v1::SKIPPED) return plain;
   } else if (run.status.ending == Ending::kTimeLimit) {
@@ -178,8 +185,9 @@ Judgement Triage::Run(const Completed& run, const v1::Oracle& oracle,
   }
 
   const OwnNames names = circumstances.own_names();
-  if (auto found = Find(Clean(run.err, /*echoes=*/false), "environment",
-                        v1::INFRASTRUCTURE, names)) {
+  if (auto found = Find(Clean(oracle.pattern().empty() ? run.err : run.Output(),
+                              /*echoes=*/false),
+                        "environment", v1::INFRASTRUCTURE, names)) {
     return *found;
   }
   // Some runtimes write their last words to standard output.
@@ -187,6 +195,7 @@ Judgement Triage::Run(const Completed& run, const v1::Oracle& oracle,
   if (auto found = Find(log, "wrong_mode", v1::UNSUPPORTED, names)) {
     return *found;
   }
+  if (oracle.xfail_run()) return ExpectedFailure();
   if (!circumstances.ignored.empty()) {
     return {.outcome = v1::UNSUPPORTED, .signature = circumstances.ignored};
   }
@@ -200,7 +209,7 @@ Judgement Triage::Run(const Completed& run, const v1::Oracle& oracle,
   if (auto found = Find(log, "gpu_fault", v1::GPU_FAULT, names)) return *found;
   // A runtime that aborts neither lets the program exit 0 nor leaves it
   // running.
-  if (!run.Succeeded() && plain.outcome != v1::HANG) {
+  if (!run.Succeeded() && plain.outcome != v1::HANG && !oracle.should_fail()) {
     if (auto found = Find(log, "runtime_abort", v1::CRASH, names))
       return *found;
   }

@@ -16,6 +16,9 @@ namespace reprofarm {
 
 const Strings& RuleCategories();
 
+// For a failure that DejaGnu would call XFAIL.
+Judgement ExpectedFailure();
+
 // What triage must know of a cell.
 struct Circumstances {
   // Called only for a failure, since it reads the sources.

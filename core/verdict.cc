@@ -214,10 +214,8 @@ void FindFactor(const Census& census, Assessment& cell) {
 
 Verdict Decide(const Census& census, const VerdictRules& rules,
                Assessment& cell) {
-  if (census.first_failure == nullptr) {
-    if (cell.outcome == v1::SKIPPED) return Verdict::kSkipped;
-    return cell.outcome == v1::PASS ? Verdict::kCorrect : Verdict::kUnsupported;
-  }
+  if (census.first_failure == nullptr)
+    return VerdictWithoutFailure(cell.outcome);
   if (census.failures.empty()) return Verdict::kUnreproduced;
   if (!census.Disagree()) {
     if (CountAlike(census, census.failures[0]) < census.Failures()) {
@@ -234,14 +232,19 @@ Verdict Decide(const Census& census, const VerdictRules& rules,
 
 }  // namespace
 
+Verdict VerdictWithoutFailure(v1::Outcome outcome) {
+  if (outcome == v1::SKIPPED) return Verdict::kSkipped;
+  return outcome == v1::PASS ? Verdict::kCorrect : Verdict::kUnsupported;
+}
+
 std::uint64_t Tally::Total() const {
   return std::accumulate(cells.begin(), cells.end(), std::uint64_t{0});
 }
 
 VerdictRules::VerdictRules(const v1::Confirm& confirm,
                            const v1::Platform& platform)
-    : confirm(confirm),
-      nodes(confirm.second_node() ? NodeCount(platform) : 1) {}
+    : confirm(platform.has_confirm() ? platform.confirm() : confirm),
+      nodes(this->confirm.second_node() ? NodeCount(platform) : 1) {}
 
 std::size_t NodeCount(const v1::Platform& platform) {
   return platform.nodes().empty() ? SIZE_MAX : platform.nodes_size();

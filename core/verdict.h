@@ -37,6 +37,8 @@ inline std::string Name(Verdict verdict) {
   return kVerdictNames[static_cast<std::size_t>(verdict)];
 }
 
+Verdict VerdictWithoutFailure(v1::Outcome outcome);
+
 // Cells by verdict.
 struct Tally {
   std::uint64_t& operator[](Verdict verdict) {

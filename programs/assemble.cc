@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/status.h"
+#include "core/site.h"
 
 namespace reprofarm {
 namespace {
@@ -14,9 +15,14 @@ class Gatherer {
 
   absl::StatusOr<Gathered> Run() {
     // A multi-file text's parts are in no folder, so they are known first.
-    result_.files = draft_.compiled;
-    for (const SourcePtr& source : std::vector(draft_.compiled)) {
-      RETURN_IF_ERROR(FollowIncludes(source, source->path));
+    result_.files = draft_.parts;
+    for (const SourcePtr& source : draft_.compiled) {
+      if (!Has(source->path)) result_.files.push_back(source);
+    }
+    for (const SourcePtr& source : std::vector(result_.files)) {
+      RETURN_IF_ERROR(FollowIncludes(source, LanguageOf(source->path).empty()
+                                                 ? draft_.main->path
+                                                 : source->path));
     }
     result_.has_main = std::ranges::any_of(
         result_.files,
@@ -43,7 +49,9 @@ class Gatherer {
       return beside;
     }
     std::optional<fs::path> folder;
-    for (const auto* folders : {&draft_.search, &result_.include_dirs}) {
+    for (const auto* folders :
+         {&draft_.search, &result_.include_dirs, &draft_.fallback}) {
+      if (folders != &draft_.search && ComesWithCompiler(include.name)) break;
       for (const fs::path& candidate : *folders) {
         if (!folder && IsFile(candidate / include.name)) folder = candidate;
       }
@@ -180,7 +188,7 @@ absl::StatusOr<PackedProgram> Pack(const Gathered& gathered,
   PackedProgram packed{.program = draft.program};
   v1::Program& program = packed.program;
   const fs::path root = CommonFolder(gathered);
-  program.set_root(root);
+  if (!draft.split) program.set_root(root);
   std::size_t bytes = 0;
   for (const SourcePtr& source : gathered.files) {
     v1::SourceFile& file = *program.add_files();
@@ -207,6 +215,7 @@ absl::StatusOr<PackedProgram> Pack(const Gathered& gathered,
   }
   v1::Kind& kind = *program.mutable_kind();
   if (kind.language().empty()) kind.set_language(LanguageOf(draft.main->path));
+  if (Contains(Models(), kind.language())) kind.set_model(kind.language());
   if (kind.model().empty()) kind.set_model(ModelOf(gathered));
   if (std::ranges::any_of(gathered.files, RequiresUnified)) {
     program.mutable_oracle()->set_requires_unified(true);
@@ -220,6 +229,7 @@ void Seal(v1::Program& program) {
   essence.clear_hash();
   essence.clear_root();
   essence.clear_controls();
+  essence.clear_first_runs();
   program.set_hash(Hash(essence.SerializeAsString()));
 }
 

@@ -16,6 +16,11 @@ struct Draft {
   std::vector<SourcePtr> compiled;
   // Folders that flags name with -I.
   std::vector<fs::path> search;
+  // Folders that a suite's driver adds, which hold no compiler's own headers.
+  std::vector<fs::path> fallback;
+  // The main file is several files in one text, and these are they.
+  bool split = false;
+  std::vector<SourcePtr> parts;
   std::vector<fs::path> controls;
   // The program names its sources itself, so none are guessed.
   bool sources_named = false;

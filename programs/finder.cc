@@ -6,7 +6,9 @@
 
 #include "absl/strings/strip.h"
 #include "base/status.h"
+#include "programs/dejagnu_reader.h"
 #include "programs/markup.h"
+#include "programs/offtarget.h"
 #include "programs/validation_suite.h"
 
 namespace reprofarm {
@@ -40,11 +42,15 @@ class Finder {
   }
 
  private:
+  static bool MatchesId(const std::string& given, const std::string& id) {
+    const std::string glob(
+        absl::StripSuffix(absl::StripPrefix(given, "./"), "/"));
+    return GlobMatch("*/" + glob + "/*", "/" + id + "/");
+  }
+
   bool Excluded(const std::string& id) const {
-    return std::ranges::any_of(options_.exclude, [&](const std::string& given) {
-      const std::string glob(
-          absl::StripSuffix(absl::StripPrefix(given, "./"), "/"));
-      return GlobMatch("*/" + glob + "/*", "/" + id + "/");
+    return std::ranges::any_of(options_.exclude, [&](const std::string& glob) {
+      return MatchesId(glob, id);
     });
   }
 
@@ -60,7 +66,7 @@ class Finder {
     if (LanguageOf(path).empty()) {
       return BadInput(path.string(),
                       ": not a program; its name must end in .c, .cpp, .cc, "
-                      ".cxx, .f90, .F90, .f or the like");
+                      ".f90, .F90, .f, .cu, .hip, .ptx or the like");
     }
     Candidate& candidate = Add(path, path.filename());
     candidate.named = true;
@@ -135,13 +141,24 @@ class Finder {
     return added.id = UnusedId(added);
   }
 
-  // NotFound: the file is sound, but is no program.
+  // NotFound: the file is sound, but is no program. Aborted: the campaign file
+  // is wrong.
   absl::StatusOr<PackedProgram> Read(const Candidate& candidate) {
     Draft draft{.search = options_.search};
     ASSIGN_OR_RETURN(draft.main, ReadProgramFile(candidate.path));
     draft.compiled = {draft.main};
     draft.program.set_id(candidate.id);
+    RETURN_IF_ERROR(SplitParts(draft));
+    RETURN_IF_ERROR(ReadOffTargetHeader(draft));
+    RETURN_IF_ERROR(ReadDejaGnu(tree_, draft));
     RETURN_IF_ERROR(ReadMarkup(options_.families, tree_, draft));
+    for (const GlobMarkup& markup : options_.markup) {
+      if (!MatchesId(markup.glob, candidate.id)) continue;
+      const absl::Status status = ApplyMarkup(markup.key, markup.value,
+                                              options_.families, tree_, draft);
+      if (!status.ok())
+        return absl::AbortedError(At(markup.where, status).message());
+    }
     ASSIGN_OR_RETURN(const Gathered gathered, Gather(tree_, draft));
     if (!gathered.has_main) return absl::NotFoundError("no main program");
     ReadValidationSuite(gathered.files, draft);
@@ -173,7 +190,8 @@ class Finder {
     absl::StatusOr<PackedProgram> packed = Read(candidate);
     if (packed.ok()) return sink_.program(*std::move(packed));
     // A shell's *.c names helpers too, so those are never an error.
-    if (candidate.named && !absl::IsNotFound(packed.status())) {
+    if (absl::IsAborted(packed.status()) ||
+        (candidate.named && !absl::IsNotFound(packed.status()))) {
       return BadInput(packed.status().message());
     }
     PassOver(candidate.id, packed.status());

@@ -7,6 +7,15 @@
 
 namespace reprofarm {
 
+// A `farm-` key that a campaign file sets for the programs that match a glob.
+struct GlobMarkup {
+  std::string glob;
+  std::string key;
+  std::string value;
+  // File and line, for messages.
+  std::string where;
+};
+
 struct FindOptions {
   // Files and folders.
   Strings paths;
@@ -18,6 +27,7 @@ struct FindOptions {
   std::vector<fs::path> search;
   // The names that `farm-flags[...]` may use.
   Strings families;
+  std::vector<GlobMarkup> markup;
 };
 
 // Where programs go as they are found, so that they need not all be in memory.

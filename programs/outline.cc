@@ -113,6 +113,8 @@ Outline OutlineOf(const SourceText& source, const std::string& path) {
   FindIncludes(source, outline);
   if (LanguageOf(path) == "fortran") {
     OutlineFortran(source, IsFixedForm(path), outline);
+  } else if (LanguageOf(path) == "ptx") {
+    outline.has_main = source.code.find(".entry") != std::string::npos;
   } else {
     OutlineC(source, outline);
   }

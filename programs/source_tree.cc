@@ -13,14 +13,6 @@ namespace {
 
 constexpr int kMostLevelsUp = 6;
 
-// The compiler's own files, which programs often include in quotes. A copy
-// found elsewhere would belong to another compiler.
-bool ComesWithCompiler(const std::string& name) {
-  return MatchesAny({"omp.h", "omp_lib*", "openacc.h", "openacc_lib*", "std*.h",
-                     "math.h", "string.h", "assert.h", "complex.h"},
-                    name);
-}
-
 // A stranger must not get a file into the user's programs by planting it.
 bool IsPrivate(const fs::path& folder, uid_t owner) {
   struct stat info = {};
@@ -30,6 +22,12 @@ bool IsPrivate(const fs::path& folder, uid_t owner) {
 }
 
 }  // namespace
+
+bool ComesWithCompiler(const std::string& name) {
+  return MatchesAny({"omp.h", "omp_lib*", "openacc.h", "openacc_lib*", "std*.h",
+                     "math.h", "string.h", "assert.h", "complex.h"},
+                    name);
+}
 
 SourcePtr MakeSource(const fs::path& path, std::string content,
                      const std::string& syntax) {

@@ -30,6 +30,10 @@ SourcePtr MakeSource(const fs::path& path, std::string content,
 absl::StatusOr<SourcePtr> ReadSource(const fs::path& path,
                                      const std::string& syntax);
 
+// The compiler's own files, which programs often include in quotes. A copy
+// found elsewhere would belong to another compiler.
+bool ComesWithCompiler(const std::string& name);
+
 // The entries of `folder` in order, less the hidden ones.
 absl::StatusOr<std::vector<fs::path>> ListFolder(const fs::path& folder);
 

@@ -1,3 +1,4 @@
 reprofarm_layer(report
-  SOURCES cell_text.cc json.cc list.cc plan.cc reader.cc show.cc table.cc
-  USES reprofarm_core nlohmann_json::nlohmann_json)
+  SOURCES bundle.cc cell_text.cc diff.cc json.cc junit.cc list.cc merge.cc plan.cc reader.cc
+    reproduce.cc show.cc sum.cc table.cc
+  USES reprofarm_core nlohmann_json::nlohmann_json pugixml::pugixml)

@@ -7,6 +7,25 @@
 
 namespace reprofarm {
 
+const v1::Attempt* TypicalAttempt(const Attempts& attempts,
+                                  const Assessment& assessment) {
+  for (const v1::Attempt& attempt : attempts) {
+    if (attempt.outcome() == assessment.outcome &&
+        attempt.signature() == assessment.signature)
+      return &attempt;
+  }
+  return attempts.empty() ? nullptr : &*attempts.rbegin();
+}
+
+Strings CommandsOf(const VariantView& view, const v1::Program& program,
+                   const Attempts& attempts) {
+  const v1::Attempt& first =
+      attempts.empty() ? v1::Attempt::default_instance() : attempts[0];
+  return view.campaign.merged()
+             ? ToStrings(first.commands())
+             : PasteableCommands(view, program, first.setting().runtime_dir());
+}
+
 bool OneNode(const v1::Campaign& campaign, const Cell& cell) {
   return cell.assessment.failing_nodes.size() < 2 &&
          VerdictRules(campaign.confirm(),
@@ -29,7 +48,7 @@ std::string VerdictText(const v1::Campaign& campaign, const Cell& cell) {
   if (IsFailure(assessment.outcome) && OneNode(campaign, cell))
     notes.emplace_back("one node");
   if (!cell.waits_for.empty()) notes.push_back(cell.waits_for);
-  if (assessment.verdict == Verdict::kUnsupported)
+  if (!IsFailure(assessment.outcome) && !assessment.signature.empty())
     notes.push_back(assessment.signature);
   if (!notes.empty())
     absl::StrAppend(&text, " (", absl::StrJoin(notes, "; "), ")");

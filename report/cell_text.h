@@ -10,6 +10,14 @@ namespace reprofarm {
 // "confirmed, 10 of 10 (repeat, build_dir, node)".
 std::string VerdictText(const v1::Campaign& campaign, const Cell& cell);
 
+// An attempt with the cell's outcome and signature; null if it has no attempt.
+const v1::Attempt* TypicalAttempt(const Attempts& attempts,
+                                  const Assessment& assessment);
+
+// The shell lines that the cell's attempts came to.
+Strings CommandsOf(const VariantView& view, const v1::Program& program,
+                   const Attempts& attempts);
+
 // True if the cell's platform cannot give a second node.
 bool OneNode(const v1::Campaign& campaign, const Cell& cell);
 

@@ -26,27 +26,30 @@ Json OutcomeJson(v1::Outcome outcome) {
 
 Json AttemptJson(const v1::Attempt& attempt, bool evidence) {
   const v1::Setting& setting = attempt.setting();
-  Json json = {{"node", setting.node()},
-               {"gpu", OrNull(setting.gpu())},
-               {"gpu_uuid", OrNull(setting.gpu_uuid())},
-               {"driver", OrNull(setting.driver())},
-               {"compiler", setting.banner()},
-               {"build_dir", attempt.build_dir()},
-               {"build_shape", attempt.shape() == v1::DEEP ? "deep" : "short"},
-               {"outcome", Name(attempt.outcome())},
-               {"signature", OrNull(attempt.signature())},
-               {"generic", attempt.generic()},
-               {"evidence", evidence},
-               {"ran", attempt.ran()},
-               {"exit_code", attempt.exit_code()},
-               {"signal", attempt.signal()},
-               {"shared_gpu", attempt.shared_gpu()},
-               {"ignored_directive", attempt.ignored_directive()},
-               {"exit_status_only", attempt.exit_status_only()},
-               {"started_ms", attempt.started_ms()},
-               {"build_ms", attempt.build_ms()},
-               {"run_ms", attempt.run_ms()},
-               {"limit_ms", attempt.limit_ms()}};
+  Json json = {
+      {"node", setting.node()},
+      {"gpu", OrNull(setting.gpu())},
+      {"gpu_uuid", OrNull(setting.gpu_uuid())},
+      {"driver", OrNull(setting.driver())},
+      {"compiler", setting.banner()},
+      {"build_dir", attempt.build_dir()},
+      {"build_shape", attempt.shape() == v1::DEEP ? "deep" : "short"},
+      {"outcome", Name(attempt.outcome())},
+      {"signature", OrNull(attempt.signature())},
+      {"generic", attempt.generic()},
+      {"evidence", evidence},
+      {"ran", attempt.ran()},
+      {"exit_code", attempt.signal() != 0 || IsHang(attempt.outcome())
+                        ? Json()
+                        : Json(attempt.exit_code())},
+      {"signal", attempt.signal() == 0 ? Json() : Json(attempt.signal())},
+      {"shared_gpu", attempt.shared_gpu()},
+      {"ignored_directive", attempt.ignored_directive()},
+      {"exit_status_only", attempt.exit_status_only()},
+      {"started_ms", attempt.started_ms()},
+      {"build_ms", attempt.build_ms()},
+      {"run_ms", attempt.run_ms()},
+      {"limit_ms", attempt.limit_ms()}};
   if (attempt.outcome() != v1::PASS) json["output"] = attempt.output();
   return json;
 }
@@ -89,9 +92,20 @@ Json CellJson(const v1::Campaign& campaign, const Judged& judged,
                {"lineage", view.CompilerFor(program.kind()).lineage()}};
   json.update(VariantJson(view));
   json.update(VerdictJson(campaign, cell));
-  json["commands"] = PasteableCommands(
-      view, program,
-      attempts.empty() ? "" : attempts[0].setting().runtime_dir());
+  const VerdictRules rules(campaign.confirm(), view.platform);
+  json.update({{"arch", view.platform.arch()},
+               {"title", OrNull(program.title())},
+               {"spec", ToStrings(program.spec())},
+               {"controls", ToStrings(program.controls())},
+               {"expect", ToStrings(program.oracle().expect())},
+               {"reject", ToStrings(program.oracle().reject())},
+               {"commands", CommandsOf(view, program, attempts)}});
+  json["rules"] = {
+      {"runs", rules.confirm.runs()},
+      {"max_attempts", rules.confirm.max_attempts()},
+      {"many", rules.confirm.many()},
+      {"infer_after", rules.confirm.infer_after()},
+      {"nodes", rules.nodes == SIZE_MAX ? Json() : Json(rules.nodes)}};
   Json& list = json["attempts"] = Json::array();
   const std::vector<bool> evidence = Evidence(attempts);
   for (int i = 0; i < attempts.size(); ++i)
@@ -122,7 +136,11 @@ absl::StatusOr<Json> FindingJson(const CampaignReader& reader,
                {"family", finding.family},
                {"outcome", Name(finding.outcome)},
                {"signature", finding.signature},
-               {"generic", finding.generic}};
+               {"generic", finding.generic},
+               {"scope", finding.scope},
+               {"known", finding.standing.known()},
+               {"spread", finding.standing.spread},
+               {"known_note", OrNull(finding.standing.note)}};
   for (const char* key :
        {"programs", "cells", "witnesses", "controls", "notes"}) {
     json[key] = Json::array();
@@ -173,8 +191,10 @@ absl::StatusOr<std::string> FindingsJson(const CampaignReader& reader,
                {"programs", results.programs},
                {"cells", TallyJson(results.tally)},
                {"exit_status_only", results.exit_status_only},
-               {"waiting", results.waiting}};
-  for (const char* key : {"findings", "other_failures", "not_run"})
+               {"waiting", results.waiting},
+               {"drivers", results.drivers},
+               {"unchecked_programs", campaign.unchecked_programs()}};
+  for (const char* key : {"findings", "other_failures", "absent", "not_run"})
     json[key] = Json::array();
   for (const Finding& finding : results.findings) {
     ASSIGN_OR_RETURN(json["findings"].emplace_back(),
@@ -186,6 +206,12 @@ absl::StatusOr<std::string> FindingsJson(const CampaignReader& reader,
         json["other_failures"].push_back(BriefCellJson(campaign, row, cell));
       }
     }
+  }
+  for (const Absent& absent : results.absent) {
+    json["absent"].push_back({{"id", absent.id},
+                              {"fixed", absent.doubt.empty()},
+                              {"doubt", OrNull(absent.doubt)},
+                              {"known_note", OrNull(absent.note)}});
   }
   for (const v1::PassedOver& passed : campaign.passed_over()) {
     json["not_run"].push_back({{"file", passed.path()},

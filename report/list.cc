@@ -52,6 +52,23 @@ Strings FailsIn(const v1::Campaign& campaign, const Results& results,
   return lines;
 }
 
+std::string AbsentText(const Results& results) {
+  std::string fixed;
+  std::string unseen;
+  for (const Absent& absent : results.absent) {
+    const std::string line = absl::StrCat(
+        "  ", absent.id, absent.note.empty() ? "" : " (" + absent.note + ")");
+    absl::StrAppend(absent.doubt.empty() ? &fixed : &unseen, line,
+                    absent.doubt.empty() ? "" : ": ", absent.doubt, "\n");
+  }
+  return absl::StrCat(
+      fixed.empty() ? "" : "Known findings that are fixed:\n" + fixed + "\n",
+      unseen.empty()
+          ? ""
+          : "Known findings that did not show, but may still be there:\n" +
+                unseen + "\n");
+}
+
 // Failures that make no finding, and are not hidden either.
 std::string ApartText(const v1::Campaign& campaign, const Results& results) {
   Strings lines;
@@ -86,11 +103,17 @@ absl::StatusOr<std::string> FindingText(const CampaignReader& reader,
   fields.Add(programs.size() == 1 ? "program" : "programs",
              Some(programs, kMostShown));
   fields.Add("fails", FailsIn(campaign, results, finding));
-  // Any of its programs can carry the finding, so the best attested one does.
-  const Row& best = results.rows[*std::ranges::max_element(
-      finding.rows, {}, [&](std::size_t row) {
-        return Witnesses(campaign, results.rows[row], finding.id).size();
-      })];
+  fields.Add("scope", absl::StrJoin(finding.scope, "; "));
+  const Standing& standing = finding.standing;
+  if (standing.listed) {
+    fields.Add("known",
+               absl::StrCat(
+                   standing.known()
+                       ? "yes"
+                       : "but NEW with " + absl::StrJoin(standing.spread, ", "),
+                   standing.note.empty() ? "" : ": ", standing.note));
+  }
+  const Row& best = BestRow(campaign, results, finding);
   const bool named =
       programs.size() > 1 && !Witnesses(campaign, best, finding.id).empty();
   fields.Add("witnesses", WitnessText(campaign, best, finding.id) +
@@ -110,12 +133,37 @@ absl::StatusOr<std::string> FindingText(const CampaignReader& reader,
 absl::StatusOr<std::string> FindingsText(const CampaignReader& reader,
                                          const Results& results) {
   std::string text;
-  for (const Finding& finding : results.findings) {
+  std::string known;
+  for (auto it = results.findings.begin(); it != results.findings.end(); ++it) {
+    const Finding& finding = *it;
+    if (finding.standing.known()) {
+      absl::StrAppend(&known, "  ", finding.id, "  ", Name(finding.outcome),
+                      " in ", finding.family, ": ", finding.signature,
+                      finding.standing.note.empty()
+                          ? ""
+                          : " (" + finding.standing.note + ")",
+                      "\n");
+      continue;
+    }
+    const auto alike = [&](const Finding& other) {
+      return finding.generic && other.generic && !other.standing.known() &&
+             other.outcome == finding.outcome &&
+             other.family == finding.family &&
+             other.signature == finding.signature;
+    };
+    const auto group = std::ranges::count_if(results.findings, alike);
+    if (group > 1 && std::ranges::find_if(results.findings, alike) == it) {
+      absl::StrAppend(
+          &text, group,
+          " findings share one generic message, and may differ in cause: ",
+          finding.signature, "\n\n");
+    }
     ASSIGN_OR_RETURN(const std::string one,
                      FindingText(reader, results, finding));
-    absl::StrAppend(&text, one, "\n");
+    absl::StrAppend(&text, group > 1 ? Indent(one, "    ") : one, "\n");
   }
-  return text + ApartText(reader.campaign(), results);
+  if (!known.empty()) absl::StrAppend(&text, "Known findings:\n", known, "\n");
+  return text + AbsentText(results) + ApartText(reader.campaign(), results);
 }
 
 std::string PassedOverText(const v1::Campaign& campaign) {
@@ -138,16 +186,28 @@ std::string PassedOverText(const v1::Campaign& campaign) {
 
 std::string SummaryText(const v1::Campaign& campaign, const Results& results) {
   std::string text = PassedOverText(campaign);
+  if (campaign.unchecked_programs() > 0) {
+    absl::StrAppend(
+        &text, "Checks of GCC's own diagnostics and dumps were passed over in ",
+        Count(campaign.unchecked_programs(), "program"), ".\n");
+  }
+  for (const auto& [platform, drivers] : results.drivers) {
+    if (drivers.size() < 2) continue;
+    absl::StrAppend(&text, "Platform ", platform,
+                    " has several drivers: ", absl::StrJoin(drivers, ", "),
+                    ".\n");
+  }
   if (!results.waiting.empty()) {
     Strings lines;
     for (const auto& [why, cells] : results.waiting) {
       lines.push_back(absl::StrCat(Count(cells, "cell"), ": ", why));
     }
     Cut(lines, kMostApartShown);
-    absl::StrAppend(
-        &text,
-        "Incomplete; if the run has ended, the same command resumes it:\n",
-        Indent(absl::StrJoin(lines, "\n"), "  "));
+    absl::StrAppend(&text,
+                    campaign.merged() ? "Incomplete:\n"
+                                      : "Incomplete; if the run has ended, the "
+                                        "same command resumes it:\n",
+                    Indent(absl::StrJoin(lines, "\n"), "  "));
   }
   absl::StrAppend(&text, "Campaign ", campaign.name(), ": ",
                   Count(results.programs, "program"), ", ",
@@ -165,9 +225,16 @@ std::string SummaryText(const v1::Campaign& campaign, const Results& results) {
                     " could not be understood, and went untested.\n");
   }
   if (results.findings.empty()) return text + "No findings.\n";
-  return absl::StrCat(text, Count(results.findings.size(), "finding"),
-                      ". For the evidence: reprofarm show ",
-                      results.findings[0].id, "\n");
+  const auto is_known = [](const Finding& finding) {
+    return finding.standing.known();
+  };
+  const auto known = std::ranges::count_if(results.findings, is_known);
+  const auto first = std::ranges::find_if_not(results.findings, is_known);
+  absl::StrAppend(&text, Count(results.findings.size(), "finding"));
+  if (first == results.findings.end()) return text + ", all known.\n";
+  return absl::StrCat(
+      text, known > 0 ? absl::StrCat(", ", known, " of them known") : "",
+      ". For the evidence: reprofarm show ", first->id, "\n");
 }
 
 }  // namespace reprofarm

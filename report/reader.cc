@@ -26,21 +26,28 @@ absl::StatusOr<std::vector<std::uint64_t>> CampaignReader::List(
   return ids;
 }
 
-absl::StatusOr<std::unique_ptr<CampaignReader>> CampaignReader::Open(
-    const ReadFunction& read, const std::string& name) {
+absl::StatusOr<Strings> CampaignReader::Names(const ReadFunction& read) {
   ASSIGN_OR_RETURN(const v1::ReadReply reply, ListAll(read));
   Strings names;
   for (const v1::CampaignRecord& record : reply.campaigns()) {
-    if (name.empty() || record.campaign().name() == name)
-      return Open(read, record.id());
     if (!Contains(names, record.campaign().name()))
       names.push_back(record.campaign().name());
+  }
+  return names;
+}
+
+absl::StatusOr<std::unique_ptr<CampaignReader>> CampaignReader::Open(
+    const ReadFunction& read, const std::string& name) {
+  ASSIGN_OR_RETURN(const v1::ReadReply reply, ListAll(read));
+  for (const v1::CampaignRecord& record : reply.campaigns()) {
+    if (name.empty() || record.campaign().name() == name)
+      return Open(read, record.id());
   }
   for (const v1::CampaignRecord& record : reply.campaigns()) {
     if (name == absl::StrCat("run-", record.id()))
       return Open(read, record.id());
   }
-  return Unknown("campaign", name, names);
+  return Unknown("campaign", name, Names(read).value_or(Strings{}));
 }
 
 absl::StatusOr<std::unique_ptr<CampaignReader>> CampaignReader::Open(
@@ -80,13 +87,20 @@ absl::Status CampaignReader::ForEach(
   });
 }
 
-absl::StatusOr<Results> CampaignReader::ReadResults() const {
+absl::StatusOr<Results> CampaignReader::ReadResults(const Known& known) const {
   Results results;
+  std::map<std::string, Row> named;
   RETURN_IF_ERROR(ForEach([&](Judged program) {
+    if (const v1::Program& own = program.record.program();
+        PassesWanted(known, own.id()) > 0)
+      named[own.id()] = {own, program.cells};
     results.Add(campaign(), program.record.program(), std::move(program.cells));
     return absl::OkStatus();
   }));
-  results.Sort();
+  results.Finish(campaign());
+  for (Finding& finding : results.findings)
+    finding.standing = StandingOf(known, campaign(), results, finding);
+  results.absent = AbsentFindings(known, campaign(), results, named);
   return results;
 }
 

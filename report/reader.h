@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
-#include "core/findings.h"
+#include "core/known.h"
 
 namespace reprofarm {
 
@@ -26,6 +26,8 @@ class CampaignReader {
   static absl::StatusOr<std::vector<std::uint64_t>> List(
       const ReadFunction& read);
 
+  static absl::StatusOr<Strings> Names(const ReadFunction& read);
+
   // The latest campaign called `name`, or the latest of all if that is empty.
   // Every campaign also answers to run-ID.
   static absl::StatusOr<std::unique_ptr<CampaignReader>> Open(
@@ -37,7 +39,7 @@ class CampaignReader {
   const v1::Campaign& campaign() const { return record_.campaign(); }
 
   absl::Status ForEach(const std::function<absl::Status(Judged)>& visit) const;
-  absl::StatusOr<Results> ReadResults() const;
+  absl::StatusOr<Results> ReadResults(const Known& known = {}) const;
 
   // NotFound if no program has this id.
   absl::StatusOr<Judged> Program(const std::string& id) const;

@@ -30,7 +30,42 @@ std::string Entry(const Cell& cell, const std::string& finding) {
                           : " " + Name(assessment.verdict));
 }
 
-// Compilers down, GPUs and modes across.
+std::string StatusText(const v1::Attempt& attempt) {
+  if (IsHang(attempt.outcome()))
+    return "over " + FormatDuration(Duration(attempt.limit_ms()));
+  if (attempt.signal() != 0)
+    return Describe(ProcessStatus{Ending::kSignalled, attempt.signal()});
+  return Describe(ProcessStatus{Ending::kExited, attempt.exit_code()});
+}
+
+std::string CellText(const v1::Campaign& campaign, const Judged& judged,
+                     const Cell& cell) {
+  const v1::Program& program = judged.record.program();
+  const VariantView view(campaign, cell.variant);
+  const Attempts& attempts = AttemptsOf(judged.record, cell.variant);
+  Fields fields;
+  fields.Add("verdict", VerdictText(campaign, cell));
+  fields.Add("finding", cell.finding);
+  if (const v1::Attempt* typical = TypicalAttempt(attempts, cell.assessment)) {
+    fields.Add("compiler", typical->setting().banner());
+    fields.Add("expected", ExpectedText(view, program, *typical));
+    fields.Add(
+        "observed",
+        Strings{ObservedText(*typical),
+                Indent(Abridge(typical->output(), kShownOutputBytes), "| ")});
+    fields.Add("attempts", AttemptsText(attempts));
+  }
+  Strings commands = {
+      program.root().empty()
+          ? "# among the program's files; `reprofarm bundle` writes them out"
+          : "cd " + ShellQuote(program.root())};
+  Append(commands, CommandsOf(view, program, attempts));
+  return absl::StrCat(view.Label(), "\n", fields.Text(), "  to reproduce:\n",
+                      Indent(absl::StrJoin(commands, "\n"), "    "));
+}
+
+}  // namespace
+
 std::string MatrixText(const v1::Campaign& campaign,
                        const std::vector<Cell>& cells,
                        const std::string& finding) {
@@ -57,14 +92,6 @@ std::string MatrixText(const v1::Campaign& campaign,
   return Table(table);
 }
 
-std::string StatusText(const v1::Attempt& attempt) {
-  if (IsHang(attempt.outcome()))
-    return "over " + FormatDuration(Duration(attempt.limit_ms()));
-  if (attempt.signal() != 0)
-    return Describe(ProcessStatus{Ending::kSignalled, attempt.signal()});
-  return Describe(ProcessStatus{Ending::kExited, attempt.exit_code()});
-}
-
 std::string AttemptsText(const Attempts& attempts) {
   const bool gpus = std::ranges::any_of(attempts, [](const v1::Attempt& one) {
     return !one.setting().driver().empty();
@@ -89,42 +116,17 @@ std::string AttemptsText(const Attempts& attempts) {
   return Table(table, "");
 }
 
-std::string CellText(const v1::Campaign& campaign, const Judged& judged,
-                     const Cell& cell) {
-  const v1::Program& program = judged.record.program();
-  const VariantView view(campaign, cell.variant);
-  const Attempts& attempts = AttemptsOf(judged.record, cell.variant);
-  Fields fields;
-  fields.Add("verdict", VerdictText(campaign, cell));
-  fields.Add("finding", cell.finding);
-  std::string runtime_dir;
-  if (!attempts.empty()) {
-    const auto match =
-        std::ranges::find_if(attempts, [&](const v1::Attempt& attempt) {
-          return attempt.outcome() == cell.assessment.outcome &&
-                 attempt.signature() == cell.assessment.signature;
-        });
-    const v1::Attempt& typical =
-        match == attempts.end() ? *attempts.rbegin() : *match;
-    runtime_dir = typical.setting().runtime_dir();
-    fields.Add("compiler", typical.setting().banner());
-    fields.Add("expected", typical.ran() ? Describe(program.oracle())
-                                         : Strings{"it builds"});
-    Strings observed = {absl::StrCat(
-        Name(typical.outcome()), ", ", StatusText(typical),
-        typical.signature().empty() ? "" : ": ", typical.signature())};
-    observed.push_back(
-        Indent(Abridge(typical.output(), kShownOutputBytes), "| "));
-    fields.Add("observed", observed);
-    fields.Add("attempts", AttemptsText(attempts));
-  }
-  Strings commands = {"cd " + ShellQuote(program.root())};
-  Append(commands, PasteableCommands(view, program, runtime_dir));
-  return absl::StrCat(view.Label(), "\n", fields.Text(), "  to reproduce:\n",
-                      Indent(absl::StrJoin(commands, "\n"), "    "));
+Strings ExpectedText(const VariantView& view, const v1::Program& program,
+                     const v1::Attempt& attempt) {
+  return attempt.ran() ? Describe(view.OracleFor(program))
+                       : Strings{"it builds"};
 }
 
-}  // namespace
+std::string ObservedText(const v1::Attempt& attempt) {
+  return absl::StrCat(Name(attempt.outcome()), ", ", StatusText(attempt),
+                      attempt.signature().empty() ? "" : ": ",
+                      attempt.signature());
+}
 
 std::string ProgramText(const v1::Campaign& campaign, const Judged& judged,
                         const std::string& finding) {

@@ -3,16 +3,12 @@
 #include <algorithm>
 
 #include "base/status.h"
+#include "core/outcome.h"
 
 namespace reprofarm {
 namespace {
 
 constexpr std::size_t kMostKept = 128;
-
-// Longer and deeper than the short shape, and with other characters. Some
-// compilers' defects come and go with the path.
-constexpr char kDeepPath[] =
-    "another-build.directory/with_a_longer/and/deeper/path";
 
 std::string KeyOf(const Job& job) {
   return absl::StrCat(job.task.campaign(), " ", job.task.program_index(), " ",
@@ -54,6 +50,10 @@ absl::Status Compile(const Job& job, Runner& runner, Build& build) {
   ASSIGN_OR_RETURN(build.compiler,
                    toolchain.Prepare(view.CompilerFor(program.kind()), runner));
   RETURN_IF_ERROR(WriteSources(job, build.folder));
+  if (view.toolchain.runs_source()) {
+    build.products = Entries(build.folder);
+    return absl::OkStatus();
+  }
   Command command{
       .argv = view.BuildCommand(program, build.compiler.runtime_dir),
       .env = toolchain.environment(),
@@ -64,6 +64,9 @@ absl::Status Compile(const Job& job, Runner& runner, Build& build) {
   build.log = runner.Run(command);
   if (!build.log.Succeeded()) {
     build.judgement = toolchain.triage().FailedBuild(build.log, job.Names());
+    if (IsFailure(build.judgement.outcome) &&
+        view.OracleFor(program).xfail_build())
+      build.judgement = ExpectedFailure();
   } else if (!build.log.out.empty() || !build.log.err.empty()) {
     build.ignored = toolchain.triage().IgnoredDirective(build.log);
   }

@@ -124,12 +124,17 @@ void Executor::RunStage(Flight& flight, int gpu, Runner& runner) {
   for (const std::uint32_t variant : task.variants()) {
     const VariantView view(flight.job.open->campaign, variant);
     v1::CellResult& cell = flight.AddCell(variant);
-    for (int index = 0; index < task.runs(); ++index) {
+    const int runs = task.confirming()
+                         ? task.runs()
+                         : std::max(task.runs(), task.program().first_runs());
+    for (int index = 0; index < runs; ++index) {
       v1::Attempt& attempt = *cell.add_attempts();
       attempt = RunOnce(flight, view, gpu, runner);
       attempt.set_index(index);
       wanted_again |= IsFailure(attempt.outcome());
-      if (attempt.outcome() == v1::INFRASTRUCTURE) break;
+      if (attempt.outcome() == v1::INFRASTRUCTURE ||
+          (!task.confirming() && attempt.outcome() != v1::PASS))
+        break;
     }
   }
   const bool sound =
@@ -146,13 +151,12 @@ v1::Attempt Executor::RunOnce(const Flight& flight, const VariantView& view,
   const v1::Program& program = job.task.program();
   Build& build = *flight.build;
   build.Tidy();
-  Command command{
-      .argv = view.RunCommand(),
-      .env = job.toolchain().environment(),
-      .folder = build.folder,
-      .limits = job.LimitsFor(program.timeout_ms() > 0
-                                  ? program.timeout_ms()
-                                  : view.campaign.limits().run_ms())};
+  const v1::Oracle oracle = view.OracleFor(program);
+  Command command{.argv = view.RunCommand(program),
+                  .env = job.toolchain().environment(),
+                  .folder = build.folder,
+                  .limits = job.LimitsFor(view.RunLimit(program).count())};
+  command.limits.one_stream = !oracle.pattern().empty();
   command.env["TMPDIR"] = build.folder;
   node_.PrepareRun(gpu, command.env);
   for (const auto& [name, value] : view.RunEnvironment(program)) {
@@ -166,7 +170,7 @@ v1::Attempt Executor::RunOnce(const Flight& flight, const VariantView& view,
   attempt.set_limit_ms(command.limits.time_ms);
   attempt.set_shared_gpu(gpu >= 0 && !job.task.confirming() &&
                          node_.platform().runs_per_gpu() > 1);
-  Record(job.toolchain().triage().Run(run, program.oracle(),
+  Record(job.toolchain().triage().Run(run, oracle,
                                       {.own_names = [&] { return job.Names(); },
                                        .mode = view.variant.mode(),
                                        .offloading = view.Offloads(program),

@@ -6,6 +6,16 @@
 
 namespace reprofarm {
 
+std::string BannerLine(const std::string& answer, const std::string& pattern) {
+  const RE2 compiled(pattern, BytePatterns());
+  for (const absl::string_view line : Lines(answer)) {
+    const std::string text = FirstLine(line);
+    if (!text.empty() && RE2::PartialMatch(text, compiled))
+      return Printable(text);
+  }
+  return "";
+}
+
 absl::StatusOr<CompilerInfo> InstalledToolchain::Prepare(
     const v1::Compiler& compiler, Runner& runner) {
   const std::lock_guard lock(mutex_);
@@ -15,6 +25,9 @@ absl::StatusOr<CompilerInfo> InstalledToolchain::Prepare(
     setup_ = env.status();
     if (env.ok()) environment_ = *std::move(env);
     Apply(toolchain_.env(), environment_);
+    // The GPU helper is such a command.
+    if (toolchain_.runs_source())
+      absl::StrAppend(&environment_["PATH"], ":", SiblingProgram("").string());
   }
   RETURN_IF_ERROR(*setup_);
   const auto [entry, is_new] = compilers_.try_emplace(compiler.language());
@@ -38,7 +51,9 @@ absl::StatusOr<CompilerInfo> InstalledToolchain::Question(
     return absl::NotFoundError(version.err);
   }
   // Whether the compiler works is for the canary to say.
-  CompilerInfo info{.banner = Printable(FirstLine(version.Output()))};
+  CompilerInfo info{.banner =
+                        BannerLine(version.Output(), toolchain_.banner())};
+  if (info.banner.empty()) info.banner = BannerLine(version.Output(), "");
   if (toolchain_.runtime_library().empty()) return info;
   const fs::path library =
       FirstLine(ask("-print-file-name=" + toolchain_.runtime_library()).out);

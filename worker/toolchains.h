@@ -13,10 +13,13 @@
 namespace reprofarm {
 
 struct CompilerInfo {
-  // The first line of its answer to the version flag.
+  // The line that names its release.
   std::string banner;
   std::string runtime_dir;
 };
+
+// The first line of `answer` that holds `pattern`; empty if none does.
+std::string BannerLine(const std::string& answer, const std::string& pattern);
 
 // A toolchain on this machine. Safe from several threads.
 class InstalledToolchain {

@@ -163,7 +163,7 @@ TEST(SiteFile, OverridesPresetKeys) {
   EXPECT_THAT(Build(campaign, ProgramIn("c")),
               StartsWith("gcc-12 -fopenmp -misa=sm_86 "));
   EXPECT_EQ(campaign.toolchains(0).setup(), "module load accel-sm_86");
-  EXPECT_THAT(VariantView(campaign, 0).RunCommand(),
+  EXPECT_THAT(VariantView(campaign, 0).RunCommand(ProgramIn("c")),
               ElementsAre("nvptx-none-run", "-v", "./a.out"));
 }
 

@@ -322,7 +322,7 @@ TEST_F(Findings, WrongAnswersComeFirstAndRejectionsLast) {
     results.Add(record_.campaign(), {},
                 {{.assessment = cell, .finding = FindingId("llvm", cell, "")}});
   }
-  results.Sort();
+  results.Finish(record_.campaign());
   ASSERT_EQ(results.findings.size(), 3U);
   EXPECT_EQ(results.findings[0].outcome, v1::WRONG_ANSWER);
   EXPECT_EQ(results.findings[2].outcome, v1::REJECTED);

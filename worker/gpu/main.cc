@@ -8,6 +8,7 @@
 
 #include "worker/gpu/cuda.h"
 #include "worker/gpu/hip.h"
+#include "worker/gpu/launch.h"
 #include "worker/gpu/probe.h"
 
 namespace reprofarm {
@@ -19,6 +20,8 @@ constexpr int kExitUsage = 2;
 int Usage() {
   std::cerr
       << "usage: reprofarm-gpu probe|hold cuda|hip\n"
+         "       reprofarm-gpu launch [-ON] [--kernel=NAME] [--grid=N] "
+         "[--block=N] [--words=N] FILE.ptx\n"
          "  probe  check every visible GPU and print a line of JSON\n"
          "  hold   keep the driver initialised until standard input ends\n";
   return kExitUsage;
@@ -38,6 +41,16 @@ int Hold() {
   return 0;
 }
 
+int Launch(const std::vector<std::string>& arguments) {
+  // The driver is the compiler here, and each attempt records its release.
+  if (arguments == std::vector<std::string>{"--version"})
+    return PrintLine("the CUDA driver's PTX compiler");
+  const absl::StatusOr<std::string> result = LaunchPtx(arguments);
+  if (result.ok()) return result->empty() ? 0 : PrintLine(*result);
+  std::cerr << "reprofarm-gpu: " << result.status().message() << '\n';
+  return kExitFailure;
+}
+
 int Run(std::string_view command, std::string_view vendor) {
   if (command != "probe" && command != "hold") return Usage();
   if (vendor != "cuda" && vendor != "hip") return Usage();
@@ -53,5 +66,7 @@ int Run(std::string_view command, std::string_view vendor) {
 }  // namespace reprofarm
 
 int main(int argc, char** argv) {
+  if (argc > 2 && std::string_view(argv[1]) == "launch")
+    return reprofarm::Launch({argv + 2, argv + argc});
   return argc == 3 ? reprofarm::Run(argv[1], argv[2]) : reprofarm::Usage();
 }

@@ -1,0 +1,225 @@
+#include "core/known.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include "core/outcome.h"
+#include "core/scope.h"
+#include "core/toml_reader.h"
+
+namespace reprofarm {
+namespace {
+
+bool Allows(const Strings& list, const std::string& value) {
+  return list.empty() || Contains(list, value);
+}
+
+// What puts a cell outside an entry; empty if it lies inside.
+Strings Outside(const KnownEntry& entry, const VariantView& view,
+                const Cell& cell) {
+  Strings news;
+  if (!Allows(entry.toolchains, view.toolchain.name()))
+    news.push_back("toolchain " + view.toolchain.name());
+  if (const std::string release = ReleaseOf(cell.banner);
+      !Allows(entry.releases, release)) {
+    news.push_back("release " + (release.empty() ? "unknown" : release));
+  }
+  if (!Allows(entry.platforms, view.platform.name()))
+    news.push_back("platform " + view.platform.name());
+  return news;
+}
+
+// Why the cells of one program do not show the entry fixed; empty if they do.
+std::string Doubt(const KnownEntry& entry, const v1::Campaign& campaign,
+                  const Row& row) {
+  std::set<std::string> passed;
+  for (const Cell& cell : row.cells) {
+    const VariantView view(campaign, cell.variant);
+    if (!Allows(entry.toolchains, view.toolchain.name()) ||
+        !Allows(entry.platforms, view.platform.name()) ||
+        !Allows(entry.modes, view.variant.mode()) ||
+        !Allows(entry.options, view.Options())) {
+      continue;
+    }
+    const std::string where =
+        absl::StrCat(row.program.id(), " with ", view.Label());
+    if (!cell.witness) {
+      return absl::StrCat(where, " is ",
+                          cell.assessment.verdict == Verdict::kCorrect
+                              ? "built with a directive ignored"
+                              : Name(cell.assessment.verdict));
+    }
+    if (cell.assessment.evidence < entry.passes) {
+      return absl::StrCat(where, " passed ", cell.assessment.evidence,
+                          " of the ", entry.passes,
+                          " runs that it needs; `run --known` makes them");
+    }
+    passed.insert({"toolchain " + view.toolchain.name(),
+                   "platform " + view.platform.name(),
+                   "mode " + view.variant.mode(), "options " + view.Options()});
+  }
+  for (const auto& [axis, values] : {std::pair("toolchain ", &entry.toolchains),
+                                     std::pair("platform ", &entry.platforms),
+                                     std::pair("mode ", &entry.modes),
+                                     std::pair("options ", &entry.options)}) {
+    for (const std::string& value : *values) {
+      if (!passed.contains(axis + value))
+        return absl::StrCat(row.program.id(), " did not run with ", axis,
+                            value);
+    }
+  }
+  return passed.empty() ? row.program.id() + " did not run" : "";
+}
+
+std::string Doubt(const KnownEntry& entry, const v1::Campaign& campaign,
+                  const std::map<std::string, Row>& rows) {
+  if (entry.programs.empty()) return "its entry names no program";
+  for (const std::string& program : entry.programs) {
+    const auto row = rows.find(program);
+    std::string doubt = row == rows.end() ? program + " did not run"
+                                          : Doubt(entry, campaign, row->second);
+    if (!doubt.empty()) return doubt;
+  }
+  return "";
+}
+
+template <typename Value>
+std::string Line(const std::string& key, Value value) {
+  std::ostringstream text;
+  text << toml::toml_formatter(toml::table{{key, std::move(value)}},
+                               toml::format_flags::allow_unicode_strings)
+       << "\n";
+  return text.str();
+}
+
+std::string ListLine(const std::string& key,
+                     const std::set<std::string>& values) {
+  toml::array list;
+  for (const std::string& value : values) list.push_back(Printable(value));
+  return Line(key, list);
+}
+
+}  // namespace
+
+absl::StatusOr<Known> ParseKnown(absl::string_view text,
+                                 const std::string& file) {
+  ASSIGN_OR_RETURN(const toml::table table, ParseToml(text, file));
+  Known known;
+  absl::Status status;
+  {
+    TomlReader top(table, "a file of known findings", status);
+    for (const toml::table* finding : top.Tables("finding")) {
+      TomlReader reader(*finding, "[[finding]]", status);
+      KnownEntry& entry = known.emplace_back();
+      reader.Require("id");
+      if (reader.Get("id", entry.id) &&
+          !RE2::FullMatch(entry.id, "[0-9a-f]{12}")) {
+        reader.Check(
+            "id",
+            BadInput("\"", entry.id,
+                     "\" is not a finding's id of 12 hexadecimal digits"));
+      }
+      reader.Get("note", entry.note);
+      reader.Get("programs", entry.programs);
+      reader.Get("toolchains", entry.toolchains);
+      reader.Get("releases", entry.releases);
+      reader.Get("platforms", entry.platforms);
+      reader.Get("modes", entry.modes);
+      reader.Get("options", entry.options);
+      reader.Get("passes", entry.passes, 2, 1000);
+      // For people who read the file.
+      Strings unused;
+      reader.Get("what", unused);
+      reader.Get("scope", unused);
+    }
+  }
+  RETURN_IF_ERROR(status);
+  return known;
+}
+
+std::string KnownEntryText(const v1::Campaign& campaign, const Results& results,
+                           const Finding& finding, const std::string& note) {
+  std::map<std::string, std::set<std::string>> lists;
+  bool steady = true;
+  for (const std::size_t row : finding.rows) {
+    lists["programs"].insert(results.rows[row].program.id());
+    for (const Cell& cell : results.rows[row].cells) {
+      if (cell.finding != finding.id) continue;
+      const VariantView view(campaign, cell.variant);
+      lists["toolchains"].insert(view.toolchain.name());
+      lists["releases"].insert(ReleaseOf(cell.banner));
+      lists["platforms"].insert(view.platform.name());
+      lists["modes"].insert(view.variant.mode());
+      lists["options"].insert(view.Options());
+      steady &= cell.assessment.failures == cell.assessment.evidence;
+    }
+  }
+  std::string text = absl::StrCat(
+      "[[finding]]\n", Line("id", finding.id),
+      Line("what", absl::StrCat(Name(finding.outcome), " in ", finding.family,
+                                ": ", finding.signature)),
+      Line("note", Printable(note)));
+  if (!finding.scope.empty())
+    text += Line("scope", Printable(absl::StrJoin(finding.scope, "; ")));
+  for (const char* key : {"programs", "toolchains", "releases", "platforms",
+                          "modes", "options"}) {
+    text += ListLine(key, lists[key]);
+  }
+  // A few passes say little about a failure that comes and goes.
+  return text + Line("passes", steady ? std::max(campaign.confirm().runs(), 2)
+                                      : campaign.confirm().max_attempts());
+}
+
+Standing StandingOf(const Known& known, const v1::Campaign& campaign,
+                    const Results& results, const Finding& finding) {
+  Standing standing;
+  std::vector<const KnownEntry*> entries;
+  for (const KnownEntry& entry : known) {
+    if (entry.id != finding.id) continue;
+    entries.push_back(&entry);
+    standing.listed = true;
+    if (!entry.note.empty()) standing.note = entry.note;
+  }
+  std::set<std::string> spread;
+  for (const std::size_t row : finding.rows) {
+    for (const Cell& cell : results.rows[row].cells) {
+      if (cell.finding != finding.id || entries.empty()) continue;
+      const VariantView view(campaign, cell.variant);
+      const KnownEntry* nearest =
+          std::ranges::min(entries, {}, [&](const KnownEntry* entry) {
+            return Outside(*entry, view, cell).size();
+          });
+      for (const std::string& news : Outside(*nearest, view, cell))
+        spread.insert(news);
+    }
+  }
+  standing.spread = ToStrings(spread);
+  return standing;
+}
+
+int PassesWanted(const Known& known, const std::string& program) {
+  int passes = 0;
+  for (const KnownEntry& entry : known) {
+    if (Contains(entry.programs, program))
+      passes = std::max(passes, entry.passes);
+  }
+  return passes;
+}
+
+std::vector<Absent> AbsentFindings(const Known& known,
+                                   const v1::Campaign& campaign,
+                                   const Results& results,
+                                   const std::map<std::string, Row>& rows) {
+  std::vector<Absent> absent;
+  for (const KnownEntry& entry : known) {
+    if (std::ranges::count(results.findings, entry.id, &Finding::id) > 0)
+      continue;
+    auto one = std::ranges::find(absent, entry.id, &Absent::id);
+    if (one == absent.end()) one = absent.insert(one, {.id = entry.id});
+    if (!entry.note.empty()) one->note = entry.note;
+    if (one->doubt.empty()) one->doubt = Doubt(entry, campaign, rows);
+  }
+  return absent;
+}
+
+}  // namespace reprofarm

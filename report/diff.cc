@@ -1,0 +1,225 @@
+#include "report/diff.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_replace.h"
+#include "base/status.h"
+#include "core/outcome.h"
+
+namespace reprofarm {
+namespace {
+
+using State = Snapshot::State;
+using Result = Snapshot::Result;
+
+// Passes that show an intermittent failure gone.
+constexpr int kManyPasses = 20;
+constexpr std::size_t kAxes = 3;
+using Pooled = std::array<bool, kAxes>;
+
+Result ResultOf(const Cell& cell) {
+  const Assessment& assessment = cell.assessment;
+  Result result{.text = Name(assessment.verdict)};
+  if (assessment.verdict == Verdict::kIncomplete) return result;
+  if (!cell.finding.empty()) {
+    result.state = State::kFail;
+    result.flaky = assessment.failures < assessment.evidence;
+    result.text = assessment.verdict == Verdict::kErratic
+                      ? "erratic"
+                      : absl::StrCat(result.flaky ? result.text + " " : "",
+                                     Name(assessment.outcome), ": ",
+                                     assessment.signature);
+  } else if (IsFailure(assessment.outcome)) {
+    result.state = State::kExcused;
+  } else if (assessment.verdict == Verdict::kCorrect) {
+    result.state = State::kPass;
+    result.passes = assessment.evidence;
+  } else {
+    result.state = assessment.verdict == Verdict::kSkipped
+                       ? State::kSkipped
+                       : State::kUnsupported;
+  }
+  return result;
+}
+
+// Empty if nothing changed.
+std::string KindOf(const Result& before, const Result& after) {
+  using enum State;
+  if (before.state == kNoResult)
+    return after.state == kFail ? "new failure" : "";
+  const bool ran = before.state == kPass || before.state == kFail ||
+                   before.state == kExcused;
+  if (after.state == kNoResult || (ran && after.state == kSkipped)) {
+    return before.state == kSkipped ? "" : "missing";
+  }
+  if (before.text == after.text) return "";
+  const bool worked =
+      before.state == kPass ||
+      (before.state == kExcused && before.text == Name(Verdict::kUnreproduced));
+  if (worked && (after.state == kFail || after.state == kUnsupported))
+    return "regression";
+  if (before.state == kFail && after.state == kPass &&
+      (!before.flaky || after.passes >= kManyPasses)) {
+    return "fixed";
+  }
+  return "changed";
+}
+
+std::set<std::string> ValuesOf(const Snapshot& snapshot, std::size_t axis) {
+  std::set<std::string> values;
+  for (const auto& [key, result] : snapshot.results) values.insert(key[axis]);
+  return values;
+}
+
+// The key's parts that are still needed to tell it from others.
+template <typename Key>
+std::string Subject(const Key& key, const Pooled& pooled) {
+  Strings parts = {key.back()};
+  for (std::size_t axis = 0; axis + 1 < key.size(); ++axis) {
+    if (!pooled[axis] && !key[axis].empty()) parts.push_back(key[axis]);
+  }
+  return absl::StrJoin(parts, ", ");
+}
+
+void CompareSurroundings(const Snapshot& before, const Snapshot& after,
+                         const Pooled& pooled, Difference& difference) {
+  std::map<std::string, std::array<std::set<std::string>, 2>> sides;
+  for (const std::size_t side : {0, 1}) {
+    for (const auto& [key, values] :
+         (side == 0 ? before : after).surroundings) {
+      sides[Subject(key, pooled)][side].insert(values.begin(), values.end());
+    }
+  }
+  for (const auto& [subject, values] : sides) {
+    if (values[0] == values[1] || values[0].empty() || values[1].empty())
+      continue;
+    difference.entries.push_back({"around", subject,
+                                  absl::StrJoin(values[0], " and "),
+                                  absl::StrJoin(values[1], " and ")});
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Snapshot> TakeSnapshot(
+    const CampaignReader& reader,
+    const std::function<bool(const VariantView&)>& wanted) {
+  Snapshot snapshot;
+  RETURN_IF_ERROR(reader.ForEach([&](const Judged& judged) {
+    const v1::Program& program = judged.record.program();
+    for (const Cell& cell : judged.cells) {
+      const VariantView view(reader.campaign(), cell.variant);
+      if (!wanted(view)) continue;
+      const std::string& toolchain = view.toolchain.name();
+      const std::string& platform = view.platform.name();
+      snapshot.results[{toolchain, platform, view.variant.mode(),
+                        program.id() + " " + view.Options()}] = ResultOf(cell);
+      snapshot.surroundings[{"", "", "source of " + program.id()}].insert(
+          program.hash().substr(0, 12));
+      snapshot.surroundings[{"", platform, "driver"}].insert(
+          cell.drivers.begin(), cell.drivers.end());
+      if (cell.banner.empty()) continue;
+      snapshot
+          .surroundings[{toolchain, platform,
+                         program.kind().language() + " compiler"}]
+          .insert(cell.banner);
+    }
+    return absl::OkStatus();
+  }));
+  return snapshot;
+}
+
+Snapshot TakeSnapshot(const std::vector<SumLine>& lines) {
+  const std::map<std::string, State> states = {
+      {"PASS", State::kPass},           {"XPASS", State::kPass},
+      {"KPASS", State::kPass},          {"FAIL", State::kFail},
+      {"XFAIL", State::kExcused},       {"KFAIL", State::kExcused},
+      {"UNSUPPORTED", State::kSkipped}, {"UNTESTED", State::kSkipped},
+      {"UNRESOLVED", State::kNoResult}};
+  Snapshot snapshot;
+  for (const SumLine& line : lines) {
+    // DejaGnu renames the run of a test that did not build.
+    const std::string name = absl::StrReplaceAll(
+        line.name,
+        {{"compilation failed to produce executable", "execution test"}});
+    const Result result{.state = states.at(line.state), .text = line.state};
+    const auto [entry, is_new] =
+        snapshot.results.try_emplace({"", line.target, "", name}, result);
+    // A name may stand twice, and then a pass must not hide the other result.
+    if (entry->second.state == State::kPass || result.state == State::kFail)
+      entry->second = result;
+  }
+  return snapshot;
+}
+
+Difference Compare(const Snapshot& before, const Snapshot& after) {
+  Difference difference;
+  Pooled pooled{};
+  for (std::size_t axis = 0; axis < kAxes; ++axis) {
+    const std::set<std::string> old_values = ValuesOf(before, axis);
+    const std::set<std::string> new_values = ValuesOf(after, axis);
+    pooled[axis] = old_values.size() == 1 && new_values.size() == 1;
+    if (pooled[axis] && old_values != new_values) {
+      difference.entries.push_back(
+          {"around", std::array{"toolchain", "platform", "mode"}[axis],
+           *old_values.begin(), *new_values.begin()});
+    }
+  }
+  CompareSurroundings(before, after, pooled, difference);
+
+  const Result none{.text = "no result"};
+  std::map<std::string, std::array<const Result*, 2>> pairs;
+  for (const auto& [key, result] : before.results)
+    pairs[Subject(key, pooled)] = {&result, &none};
+  for (const auto& [key, result] : after.results) {
+    pairs.try_emplace(Subject(key, pooled), std::array{&none, &none})
+        .first->second[1] = &result;
+  }
+  for (const auto& [subject, pair] : pairs) {
+    const std::string kind = KindOf(*pair[0], *pair[1]);
+    if (kind.empty()) {
+      ++(pair[0] == &none ? difference.added : difference.unchanged);
+    } else {
+      difference.entries.push_back(
+          {kind, subject, pair[0]->text, pair[1]->text});
+    }
+  }
+  return difference;
+}
+
+bool Difference::Worse() const {
+  return std::ranges::any_of(entries, [](const Entry& entry) {
+    return entry.kind == "regression" || entry.kind == "missing";
+  });
+}
+
+std::string Difference::Text() const {
+  std::string text;
+  for (const auto& [kind, heading] :
+       {std::pair("regression", "Regressions"), std::pair("missing", "Missing"),
+        std::pair("new failure", "New failures"),
+        std::pair("changed", "Changed"), std::pair("fixed", "Fixed"),
+        std::pair("around", "Changed around them")}) {
+    const auto count = std::ranges::count(entries, kind, &Entry::kind);
+    if (count == 0) continue;
+    absl::StrAppend(&text, heading, " (", count, "):\n");
+    for (const Entry& entry : entries) {
+      if (entry.kind == kind)
+        absl::StrAppend(&text, "  ", entry.subject, ": ", entry.before, " -> ",
+                        entry.after, "\n");
+    }
+    text += "\n";
+  }
+  return absl::StrCat(text, Count(unchanged, "result"), " unchanged",
+                      added > 0 ? absl::StrCat(", ", added, " added") : "",
+                      ".\n");
+}
+
+std::vector<Strings> Difference::Rows() const {
+  std::vector<Strings> rows = {{"kind", "subject", "old", "new"}};
+  for (const Entry& entry : entries)
+    rows.push_back({entry.kind, entry.subject, entry.before, entry.after});
+  return rows;
+}
+
+}  // namespace reprofarm

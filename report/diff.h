@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <set>
+
+#include "report/sum.h"
+
+namespace reprofarm {
+
+// One side of a comparison.
+struct Snapshot {
+  enum class State : std::uint8_t {
+    kPass,
+    kFail,
+    // A failure that was expected, or that made no finding.
+    kExcused,
+    kUnsupported,
+    kSkipped,
+    kNoResult,
+  };
+  struct Result {
+    State state = State::kNoResult;
+    // For people, and to tell one failure from another.
+    std::string text;
+    // It failed only some of the time.
+    bool flaky = false;
+    int passes = 0;
+  };
+  // Toolchain, platform, mode, and then the program with its options.
+  using Key = std::array<std::string, 4>;
+
+  std::map<Key, Result> results;
+  // By toolchain, platform and subject ("driver", "C compiler"): what was met.
+  std::map<std::array<std::string, 3>, std::set<std::string>> surroundings;
+};
+
+// The cells of the variants that `wanted` accepts.
+absl::StatusOr<Snapshot> TakeSnapshot(
+    const CampaignReader& reader,
+    const std::function<bool(const VariantView&)>& wanted);
+Snapshot TakeSnapshot(const std::vector<SumLine>& lines);
+
+struct Difference {
+  struct Entry {
+    // "regression", "missing", "changed", "new failure", "fixed", or for what
+    // lies around the results, "around".
+    std::string kind;
+    std::string subject;
+    std::string before;
+    std::string after;
+  };
+
+  bool Worse() const;
+  std::string Text() const;
+  // A heading, then a row for each entry.
+  std::vector<Strings> Rows() const;
+
+  std::vector<Entry> entries;
+  std::size_t unchanged = 0;
+  std::size_t added = 0;
+};
+
+// Where each side has just one toolchain, platform or mode, those two are
+// compared whatever their names.
+Difference Compare(const Snapshot& before, const Snapshot& after);
+
+}  // namespace reprofarm
