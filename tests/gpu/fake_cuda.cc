@@ -1,8 +1,10 @@
 // A stand-in for libcuda.so.1. Where cuda.h renames a function it exports only
 // the new name. Like the driver, it wants cuInit first and a current context
-// for memory.
+// for memory. Its JIT knows one kernel a module, which stores the sum of the
+// constants of its `mov.u32` and `add.u32` lines through its first parameter.
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdio>
 #include <numeric>
 #include <sstream>
@@ -16,6 +18,8 @@ namespace {
 
 constexpr int kDeviceUnavailable = 46;
 constexpr int kInvalidContext = 201;
+constexpr int kNotFound = 500;
+constexpr int kJitOptimizationLevel = 7;
 
 // The physical index of each visible device. A context points at an element.
 std::vector<int> visible;
@@ -36,6 +40,28 @@ std::vector<int> VisibleDevices() {
     devices.push_back(index);
   }
   return devices;
+}
+
+struct Kernel {
+  std::string name;
+  std::int32_t result = 0;
+};
+
+Kernel loaded;
+
+Kernel Compile(const char* ptx, bool drop_additions) {
+  Kernel kernel;
+  std::istringstream words(ptx);
+  for (std::string word; words >> word;) {
+    if (word == ".entry") {
+      std::getline(words >> std::ws, kernel.name, '(');
+    } else if (word == "mov.u32" || (word == "add.u32" && !drop_additions)) {
+      std::string operands;
+      std::getline(words, operands, ';');
+      kernel.result += std::stoi(operands.substr(operands.rfind(',') + 1));
+    }
+  }
+  return kernel;
 }
 
 }  // namespace
@@ -145,6 +171,40 @@ int cuMemcpyDtoH_v2(void* to, const void* from, std::size_t size) {
   if (current == nullptr) return kInvalidContext;
   CopyToHost(*current, to, from, size);
   return kSuccess;
+}
+
+int cuModuleLoadDataEx(const Kernel** module, const char* ptx, unsigned count,
+                       const int* options, void* const* values) {
+  if (current == nullptr) return kInvalidContext;
+  std::intptr_t level = 4;
+  for (unsigned i = 0; i < count; ++i) {
+    if (options[i] == kJitOptimizationLevel)
+      level = reinterpret_cast<std::intptr_t>(values[i]);
+  }
+  loaded = Compile(ptx, level >= Number("FAKE_GPU_BAD_JIT", 5));
+  *module = &loaded;
+  return kSuccess;
+}
+
+int cuModuleGetFunction(const Kernel** function, const Kernel* module,
+                        const char* name) {
+  *function = module;
+  return module->name == name ? kSuccess : kNotFound;
+}
+
+int cuLaunchKernel(const Kernel* function, unsigned /*grid_x*/,
+                   unsigned /*grid_y*/, unsigned /*grid_z*/,
+                   unsigned /*block_x*/, unsigned /*block_y*/,
+                   unsigned /*block_z*/, unsigned /*shared_bytes*/,
+                   void* /*stream*/, void** parameters, void** /*extra*/) {
+  if (current == nullptr) return kInvalidContext;
+  if (parameters == nullptr) return kInvalidValue;
+  **static_cast<std::int32_t**>(parameters[0]) = function->result;
+  return kSuccess;
+}
+
+int cuCtxSynchronize() {
+  return current != nullptr ? kSuccess : kInvalidContext;
 }
 
 }  // extern "C"

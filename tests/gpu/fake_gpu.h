@@ -7,9 +7,10 @@
 //   FAKE_GPU_DRIVER      release that NVML reports (550.54.15)
 //   FAKE_GPU_INIT_ERROR  code that cuInit or hipInit returns (0)
 //   FAKE_GPU_CORRUPT     device whose copies to the host have a wrong last byte
-//   FAKE_GPU_SILENT      device whose copies to the host succeed, copying
-//   nothing FAKE_GPU_FULL        device whose allocations fail FAKE_GPU_BUSY
-//   CUDA device that refuses a context
+//   FAKE_GPU_SILENT      device whose copies to the host succeed but do nothing
+//   FAKE_GPU_FULL        device whose allocations fail
+//   FAKE_GPU_BUSY        CUDA device that refuses a context
+//   FAKE_GPU_BAD_JIT     lowest JIT level at which additions are dropped
 
 #pragma once
 
