@@ -15,16 +15,24 @@
 namespace reprofarm {
 namespace {
 
+// Two swapped neighbours count as one edit.
 std::size_t EditDistance(absl::string_view a, absl::string_view b) {
+  const auto same = [&](std::size_t i, std::size_t j) {
+    return absl::ascii_tolower(a[i]) == absl::ascii_tolower(b[j]);
+  };
+  std::vector<std::size_t> older(b.size() + 1);
+  std::vector<std::size_t> old(b.size() + 1);
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (std::size_t i = 0; i < a.size(); ++i) {
-    std::size_t diagonal = row[0]++;
+    older.swap(old);
+    old.swap(row);
+    row[0] = i + 1;
     for (std::size_t j = 0; j < b.size(); ++j) {
-      const bool same = absl::ascii_tolower(a[i]) == absl::ascii_tolower(b[j]);
-      const std::size_t best =
-          std::min({row[j] + 1, row[j + 1] + 1, diagonal + (same ? 0 : 1)});
-      diagonal = std::exchange(row[j + 1], best);
+      row[j + 1] =
+          std::min({row[j] + 1, old[j + 1] + 1, old[j] + (same(i, j) ? 0 : 1)});
+      if (i > 0 && j > 0 && same(i, j - 1) && same(i - 1, j))
+        row[j + 1] = std::min(row[j + 1], older[j - 1] + 1);
     }
   }
   return row.back();

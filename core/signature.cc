@@ -106,7 +106,7 @@ std::string Mask(absl::string_view message, const OwnNames& names) {
                            BytePatterns());
   // The first alternatives are numbers that name something, and stay.
   static const RE2 kNumber(
-      R"(((?i:error|signal|openmp|openacc|code)[ :=#]+[\d.]+|ERROR_\w+, \d+)"
+      R"(((?i:error|signal|openmp|openacc|code)[ :=#]+[\d.]+|\w*ERROR_\w+, \d+)"
       R"(|[A-Za-z_][\w-]*|\d+(?:\.\d+)?(?:[eE][-+]?\d+)?))",
       BytePatterns());
 

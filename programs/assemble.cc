@@ -29,6 +29,10 @@ class Gatherer {
         [](const SourcePtr& one) { return one->outline.has_main; });
     if (result_.has_main && !draft_.sources_named)
       RETURN_IF_ERROR(AddHelpers());
+    for (const SourcePtr& source : draft_.compiled) {
+      std::set<fs::path> seen;
+      AddToUnit(source->path, seen, result_.units[source->path]);
+    }
     return result_;
   }
 
@@ -36,6 +40,17 @@ class Gatherer {
   bool Has(const fs::path& path) const {
     return std::ranges::any_of(
         result_.files, [&](const SourcePtr& one) { return one->path == path; });
+  }
+
+  void AddToUnit(const fs::path& path, std::set<fs::path>& seen,
+                 Outline& unit) const {
+    if (!seen.insert(path).second) return;
+    const Outline& own =
+        (*std::ranges::find(result_.files, path, &Source::path))->outline;
+    unit.defines.insert(own.defines.begin(), own.defines.end());
+    unit.wants.insert(own.wants.begin(), own.wants.end());
+    for (auto [it, end] = includes_.equal_range(path); it != end; ++it)
+      AddToUnit(it->second, seen, unit);
   }
 
   // The folder in which `include` is found.
@@ -74,8 +89,13 @@ class Gatherer {
     for (const Outline::Include& include : source->outline.includes) {
       if (include.name.starts_with('/')) continue;
       const std::optional<fs::path> folder = Locate(*source, include);
-      if (!folder) continue;
+      if (!folder) {
+        if (include.quoted && !ComesWithCompiler(include.name))
+          result_.unresolved.push_back(include.name);
+        continue;
+      }
       const fs::path path = Absolute(*folder / include.name);
+      includes_.emplace(source->path, path);
       if (Has(path)) continue;
       ASSIGN_OR_RETURN(const SourcePtr included, tree_.Shared(path, syntax));
       result_.files.push_back(included);
@@ -125,17 +145,19 @@ class Gatherer {
   SourceTree& tree_;
   Draft& draft_;
   Gathered result_;
+  std::multimap<fs::path, fs::path> includes_;
 };
 
 // A Fortran module must be built before the files that use it.
-void AddInBuildOrder(const SourcePtr& source, std::vector<SourcePtr>& left,
+void AddInBuildOrder(const SourcePtr& source, const Gathered& gathered,
+                     std::vector<SourcePtr>& left,
                      std::vector<SourcePtr>& ordered) {
   if (std::erase(left, source) == 0) return;
-  for (const std::string& name : source->outline.wants) {
+  for (const std::string& name : gathered.units.at(source->path).wants) {
     for (const SourcePtr& other : std::vector(left)) {
       if (name.starts_with("module ") &&
-          other->outline.defines.contains(name)) {
-        AddInBuildOrder(other, left, ordered);
+          gathered.units.at(other->path).defines.contains(name)) {
+        AddInBuildOrder(other, gathered, left, ordered);
       }
     }
   }
@@ -205,7 +227,7 @@ absl::StatusOr<PackedProgram> Pack(const Gathered& gathered,
   std::vector<SourcePtr> left = draft.compiled;
   std::vector<SourcePtr> ordered;
   for (const SourcePtr& source : draft.compiled) {
-    AddInBuildOrder(source, left, ordered);
+    AddInBuildOrder(source, gathered, left, ordered);
   }
   for (const SourcePtr& source : ordered) {
     program.add_sources(source->path.lexically_relative(root));

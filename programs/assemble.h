@@ -20,6 +20,10 @@ struct Gathered {
   std::vector<SourcePtr> files;
   std::vector<fs::path> include_dirs;
   bool has_main = false;
+  // By compiled file: what it defines and wants, with all that it includes.
+  std::map<fs::path, Outline> units;
+  // Includes in quotes that were not found.
+  Strings unresolved;
 };
 
 // Follows includes, and adds to `draft.compiled` the helpers that define what

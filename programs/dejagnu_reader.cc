@@ -191,7 +191,11 @@ class Reader {
     ASSIGN_OR_RETURN(const Qualifier only, ReadQualifier(arguments, 1));
     // Where a piece is known not to match, the rest is still checked.
     const std::string target =
-        only.xfail.empty() ? only.target : "! { " + only.xfail + " }";
+        only.xfail.empty()
+            ? only.target
+            : absl::StrCat(
+                  only.target.empty() ? "" : "{ " + only.target + " } && ",
+                  "{ ! { ", only.xfail, " } }");
     pattern_ += arguments[0];
     return AddFor(target, Directive::OUTPUT, {arguments[0]});
   }

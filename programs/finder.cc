@@ -160,6 +160,10 @@ class Finder {
         return absl::AbortedError(At(markup.where, status).message());
     }
     ASSIGN_OR_RETURN(const Gathered gathered, Gather(tree_, draft));
+    if (!gathered.has_main && !gathered.unresolved.empty()) {
+      return absl::NotFoundError("no main program, unless in the missing " +
+                                 gathered.unresolved[0]);
+    }
     if (!gathered.has_main) return absl::NotFoundError("no main program");
     ReadValidationSuite(gathered.files, draft);
     if (!candidate.is_control) {

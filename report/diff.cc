@@ -178,7 +178,10 @@ Difference Compare(const Snapshot& before, const Snapshot& after) {
   for (const auto& [subject, pair] : pairs) {
     const std::string kind = KindOf(*pair[0], *pair[1]);
     if (kind.empty()) {
-      ++(pair[0] == &none ? difference.added : difference.unchanged);
+      const bool added =
+          pair[0] == &none || (pair[0]->state == State::kNoResult &&
+                               pair[1]->state != State::kNoResult);
+      ++(added ? difference.added : difference.unchanged);
     } else {
       difference.entries.push_back(
           {kind, subject, pair[0]->text, pair[1]->text});
