@@ -35,6 +35,7 @@ class Child {
   ~Child() { Stop(); }
 
   bool Running();
+  pid_t pid() const { return pid_; }
 
   // Asks it to end, without waiting.
   void Terminate() const;

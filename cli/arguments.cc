@@ -87,6 +87,10 @@ void AddCampaign(Flags& flags, Options& o) {
       .One("--jobs", o.jobs, "N",
            "Builds at a time on each worker (default: one a core)")
       ->check(CLI::Range(1, 4096));
+  flags
+      .One("--node-hours", o.node_hours, "N",
+           "The most that the campaign may use; a fifth is kept for confirming")
+      ->check(CLI::Range(1e-6, 1e9));
   flags.One("--name", o.name, "NAME", "The campaign's name (default run-N)");
   flags.One("--known", o.known, "FILE", "Findings that do not count as new");
   flags.Switch("--fresh", o.fresh,
@@ -103,6 +107,32 @@ void AddReading(Flags& flags, Options& o) {
 void AddCommands(CLI::App& app, Options& o) {
   Flags run(app, o, "run", "Run programs to the end and print the findings");
   AddCampaign(run, o);
+
+  Flags serve(app, o, "serve", "Be a lasting coordinator, for submit");
+  serve.One("--site", o.site, "FILE",
+            "Its settings, and the site of submissions that name none");
+  serve.Switch("--detach", o.detach,
+               "Go on in the background, also after a logout");
+  serve.Switch("--stop", o.stop, "End the running coordinator and its pilots");
+
+  Flags submit(
+      app, o, "submit",
+      "Hand a campaign to the lasting coordinator, and print its name");
+  AddCampaign(submit, o);
+
+  Flags status(app, o, "status",
+               "Say how far campaigns are, and what cells and pilots wait for");
+  status.One("--name", o.name, "NAME", "Only this campaign");
+  status.Switch("--watch", o.watch, "Keep saying it, until none is running");
+  status.Switch("--json", o.json, "Print JSON");
+
+  Flags cancel(app, o, "cancel", "Stop a running campaign; its results stay");
+  cancel.One("campaign", o.subject, "NAME", "The same as --name");
+  AddReading(cancel, o);
+
+  Flags nodes(app, o, "nodes", "List the nodes, and why any is quarantined");
+  nodes.One("--release", o.node, "NODE", "End this node's quarantine");
+  nodes.Switch("--json", o.json, "Print JSON");
 
   Flags doctor(app, o, "doctor",
                "Check that Slurm, the GPUs and the toolchains work");

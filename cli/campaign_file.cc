@@ -72,6 +72,7 @@ void ReadFlags(TomlReader& reader, const fs::path& folder, Options& options) {
   fill("finding", options.finding);
   fill("name", options.name);
   fill("fresh", options.fresh);
+  fill("node-hours", options.node_hours);
   if (int jobs = 0; reader.Get("jobs", jobs, 1, 4096) && options.jobs == 0)
     options.jobs = jobs;
 }

@@ -23,6 +23,11 @@ absl::StatusOr<Exit> KnownCommand(const Options& options);
 absl::StatusOr<Exit> DiffCommand(const Options& options);
 absl::StatusOr<Exit> MergeCommand(const Options& options);
 absl::StatusOr<Exit> BundleCommand(const Options& options);
+absl::StatusOr<Exit> ServeCommand(const Options& options);
+absl::StatusOr<Exit> SubmitCommand(const Options& options);
+absl::StatusOr<Exit> StatusCommand(const Options& options);
+absl::StatusOr<Exit> CancelCommand(const Options& options);
+absl::StatusOr<Exit> NodesCommand(const Options& options);
 
 // Reads --known; no file gives no entries.
 absl::StatusOr<Known> LoadKnown(const std::string& file);

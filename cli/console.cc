@@ -6,7 +6,9 @@
 #include <iostream>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "base/environment.h"
+#include "core/matrix.h"
 
 namespace reprofarm {
 namespace {
@@ -52,6 +54,28 @@ std::size_t Columns() {
 
 void Print(const std::string& text) { std::cout << Printable(text); }
 
+void Announce(const v1::Campaign& campaign, bool resumed, const State& state,
+              Console& console) {
+  std::uint64_t programs = 0;
+  for (const v1::KindCount& count : campaign.kinds())
+    programs += count.programs();
+  console.Say(absl::StrCat(resumed ? "resuming campaign " : "new campaign ",
+                           campaign.name(), ": ", Count(programs, "program"),
+                           ", ", Count(campaign.variants_size(), "variant"),
+                           ", ", Count(CountCells(campaign), "cell")));
+  for (const v1::PassedOver& passed : campaign.passed_over()) {
+    if (passed.error())
+      console.Say(Notice{Notice::kWarning, "not run: " + passed.reason()});
+  }
+  for (const v1::Platform& platform : campaign.platforms()) {
+    if (!platform.manual()) continue;
+    console.Say(absl::StrCat(
+        "on each node of ", platform.name(), ", start: ",
+        ShellJoin({SiblingProgram("reprofarm"), "worker", "--state",
+                   state.folder(), "--platform", platform.name()})));
+  }
+}
+
 Console::Console()
     : terminal_(isatty(STDERR_FILENO) == 1 && GetEnv("TERM") != "dumb") {}
 
@@ -64,6 +88,12 @@ void Console::Say(const Notice& notice) {
   const std::string text = Indent(Printable(notice.text), "    ");
   std::cerr << (notice.level == Notice::kWarning ? "warning: " : "") +
                    text.substr(std::min<std::size_t>(4, text.size()));
+}
+
+void Console::Log(Notice notice) {
+  notice.text.insert(
+      0, absl::FormatTime("%F %T ", absl::Now(), absl::LocalTimeZone()));
+  Say(notice);
 }
 
 void Console::Show(const Progress& progress,

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "coordinator/scheduler.h"
+#include "coordinator/state.h"
 
 namespace reprofarm {
 
@@ -18,6 +19,8 @@ class Console {
 
   void Say(const Notice& notice);
   void Say(const std::string& text) { Say(Notice{.text = text}); }
+  // The same, with the date and time before it.
+  void Log(Notice notice);
   void Show(const Progress& progress, const std::vector<PoolStatus>& pools);
   // Takes the bar away.
   void Clear();
@@ -28,5 +31,9 @@ class Console {
   Instant shown_at_ = started_;
   std::string shown_;
 };
+
+// Says which campaign has begun, and what the user must know or do for it.
+void Announce(const v1::Campaign& campaign, bool resumed, const State& state,
+              Console& console);
 
 }  // namespace reprofarm

@@ -1,5 +1,6 @@
 #include "cli/inputs.h"
 
+#include <cmath>
 #include <future>
 
 #include "base/status.h"
@@ -179,6 +180,7 @@ absl::StatusOr<Inputs> GatherInputs(Options options) {
   for (const std::string& path : options.paths) {
     if (!IsFolder(path) && !IsFile(path)) return NoSuchPath(path);
   }
+  if (options.site.empty()) options.site = options.default_site;
   ASSIGN_OR_RETURN(inputs.site, LoadSite(options));
   if (!options.timeout.empty()) {
     ASSIGN_OR_RETURN(const Duration limit,
@@ -193,6 +195,7 @@ absl::StatusOr<Inputs> GatherInputs(Options options) {
   v1::Campaign& campaign = inputs.campaign.campaign;
   ASSIGN_OR_RETURN(campaign, ExpandMatrix(inputs.site, options.selection));
   campaign.set_name(options.name);
+  campaign.set_budget_ms(std::llround(options.node_hours * 3.6e6));
   if (!options.site.empty()) campaign.set_site_file(Absolute(options.site));
   FindOptions find{.paths = options.paths,
                    .exclude = options.exclude,

@@ -42,7 +42,10 @@ absl::StatusOr<Exit> Main(int argc, char** argv) {
                   {"findings", FindingsCommand}, {"show", ShowCommand},
                   {"export", ExportCommand},     {"worker", WorkerCommand},
                   {"known", KnownCommand},       {"diff", DiffCommand},
-                  {"merge", MergeCommand},       {"bundle", BundleCommand}};
+                  {"merge", MergeCommand},       {"bundle", BundleCommand},
+                  {"serve", ServeCommand},       {"submit", SubmitCommand},
+                  {"status", StatusCommand},     {"cancel", CancelCommand},
+                  {"nodes", NodesCommand}};
   ASSIGN_OR_RETURN(const Exit exit, commands.at(options.command)(options));
   if (!std::cout.flush())
     return absl::DataLossError("cannot write to standard output");

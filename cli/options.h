@@ -17,6 +17,8 @@ struct Options {
 
   // Where.
   std::string site;
+  // The running coordinator's, for a submission that names none.
+  std::string default_site;
   Selection selection;
   Strings nodes;
 
@@ -35,6 +37,7 @@ struct Options {
   std::string flags_folder = ".";
 
   int jobs = 0;
+  double node_hours = 0;
   bool fresh = false;
   bool dry_run = false;
   std::string known;
@@ -45,6 +48,11 @@ struct Options {
   std::string subject;
   std::string format = "jsonl";
   std::string wait = "10m";
+
+  // serve, status.
+  bool detach = false;
+  bool stop = false;
+  bool watch = false;
 
   // worker.
   std::string platform;

@@ -55,29 +55,6 @@ absl::StatusOr<Exit> DryRun(const Inputs& inputs, const Options& options) {
   return Exit::kClean;
 }
 
-void Announce(const Admitted& admitted, const State& state, Console& console) {
-  const v1::Campaign& campaign = admitted.campaign;
-  std::uint64_t programs = 0;
-  for (const v1::KindCount& count : campaign.kinds())
-    programs += count.programs();
-  console.Say(
-      absl::StrCat(admitted.resumed ? "resuming campaign " : "new campaign ",
-                   campaign.name(), ": ", Count(programs, "program"), ", ",
-                   Count(campaign.variants_size(), "variant"), ", ",
-                   Count(CountCells(campaign), "cell")));
-  for (const v1::PassedOver& passed : campaign.passed_over()) {
-    if (passed.error())
-      console.Say(Notice{Notice::kWarning, "not run: " + passed.reason()});
-  }
-  for (const v1::Platform& platform : campaign.platforms()) {
-    if (!platform.manual()) continue;
-    console.Say(absl::StrCat(
-        "on each node of ", platform.name(), ", start: ",
-        ShellJoin({SiblingProgram("reprofarm"), "worker", "--state",
-                   state.folder(), "--platform", platform.name()})));
-  }
-}
-
 // Runs the campaign until it ends or a signal comes, and returns its id.
 absl::StatusOr<CampaignId> Conduct(const Inputs& inputs, const State& state) {
   Console console;
@@ -90,18 +67,15 @@ absl::StatusOr<CampaignId> Conduct(const Inputs& inputs, const State& state) {
                    Admit(inputs.campaign, coordinator->store()));
   CatchStopSignals();
   RETURN_IF_ERROR(coordinator->Listen(IsRemote(admitted.campaign)));
-  Announce(admitted, state, console);
-  coordinator->Start(admitted.id, admitted.campaign);
+  Announce(admitted.campaign, admitted.resumed, state, console);
+  coordinator->Start(admitted.id, admitted.campaign, /*canaries_only=*/false,
+                     admitted.spent);
   while (coordinator->Running(admitted.id)) {
-    if (StopSignal() != 0) {
+    if (StopSignal() != 0 || coordinator->stopping()) {
       console.Say("stopping; cancelling the pilots");
       break;
     }
-    if (const absl::Status status = coordinator->Step(100ms); !status.ok()) {
-      return absl::AbortedError(absl::StrCat(
-          status.message(),
-          "; nothing is lost, and the same command resumes the campaign"));
-    }
+    RETURN_IF_ERROR(coordinator->Step(100ms));
     console.Show(coordinator->scheduler().ProgressOf(admitted.id),
                  coordinator->scheduler().Pools());
   }

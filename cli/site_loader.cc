@@ -6,16 +6,16 @@
 
 namespace reprofarm {
 
+absl::StatusOr<Site> ReadSite(const std::string& file) {
+  if (file.empty()) return ParseSite("", "");
+  const absl::StatusOr<std::string> text = ReadFile(file);
+  if (absl::IsNotFound(text.status())) return At("--site", NoSuchPath(file));
+  if (!text.ok()) return BadInput("--site: ", text.status().message());
+  return ParseSite(*text, file);
+}
+
 absl::StatusOr<Site> LoadSite(const Options& options) {
-  std::string text;
-  if (!options.site.empty()) {
-    absl::StatusOr<std::string> content = ReadFile(options.site);
-    if (absl::IsNotFound(content.status()))
-      return At("--site", NoSuchPath(options.site));
-    if (!content.ok()) return BadInput("--site: ", content.status().message());
-    text = *std::move(content);
-  }
-  ASSIGN_OR_RETURN(Site site, ParseSite(text, options.site));
+  ASSIGN_OR_RETURN(Site site, ReadSite(options.site));
   if (site.toolchains.empty()) DetectToolchains(site);
   for (const auto& [name, family] : site.families) {
     if (family.built_in && std::ranges::count(site.toolchains, name,
@@ -94,13 +94,6 @@ absl::Status PreparePlatforms(Options& options, Site& site) {
   }
   options.selection.platforms = kept;
   return absl::OkStatus();
-}
-
-bool IsRemote(const v1::Campaign& campaign) {
-  return std::ranges::any_of(campaign.platforms(),
-                             [](const v1::Platform& platform) {
-                               return platform.has_slurm() || platform.manual();
-                             });
 }
 
 }  // namespace reprofarm

@@ -5,6 +5,9 @@
 
 namespace reprofarm {
 
+// The presets alone if `file` is empty.
+absl::StatusOr<Site> ReadSite(const std::string& file);
+
 // Reads --site. What the file leaves out, or everything without one, is
 // detected.
 absl::StatusOr<Site> LoadSite(const Options& options);
@@ -22,8 +25,5 @@ absl::Status TestPilotRequest(const Options& options,
 // Does both for every platform that has work, and drops from `options` the
 // platforms that --node leaves without any.
 absl::Status PreparePlatforms(Options& options, Site& site);
-
-// True if some of the campaign's workers will run on other hosts.
-bool IsRemote(const v1::Campaign& campaign);
 
 }  // namespace reprofarm

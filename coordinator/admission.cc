@@ -17,6 +17,7 @@ std::string Fingerprint(v1::Campaign campaign, const std::string& programs,
                         const std::string& banners) {
   campaign.clear_name();
   campaign.clear_site_file();
+  campaign.clear_budget_ms();
   campaign.clear_passed_over();
   campaign.mutable_confirm()->clear_second_node_wait_ms();
   for (v1::Platform& platform : *campaign.mutable_platforms()) {
@@ -82,6 +83,11 @@ absl::StatusOr<v1::Campaign> Survey(
 absl::StatusOr<Admitted> Admit(const CampaignInput& input, Store& store) {
   Admitted admitted;
   std::string fingerprint;
+  const auto put = [&] {
+    RETURN_IF_ERROR(
+        store.PutCampaign(admitted.id, admitted.campaign, fingerprint));
+    return store.SetSubmitted(admitted.id, input.submitted);
+  };
   // Only reading every program tells whether the campaign is a new one.
   const absl::Status status = store.Transaction([&] {
     ASSIGN_OR_RETURN(admitted.id, store.NextCampaign());
@@ -106,7 +112,7 @@ absl::StatusOr<Admitted> Admit(const CampaignInput& input, Store& store) {
     if (campaign.name().empty())
       campaign.set_name(absl::StrCat("run-", admitted.id.value));
     campaign.set_created_ms(UnixMillis());
-    return store.PutCampaign(admitted.id, campaign, fingerprint);
+    return put();
   });
   if (!admitted.resumed) {
     RETURN_IF_ERROR(status);
@@ -116,9 +122,9 @@ absl::StatusOr<Admitted> Admit(const CampaignInput& input, Store& store) {
                    store.GetCampaign(admitted.id));
   admitted.campaign.set_name(earlier.campaign().name());
   admitted.campaign.set_created_ms(earlier.campaign().created_ms());
-  RETURN_IF_ERROR(store.Transaction([&] {
-    return store.PutCampaign(admitted.id, admitted.campaign, fingerprint);
-  }));
+  admitted.spent = Duration(earlier.spent_ms());
+  if (!input.running.contains(admitted.id))
+    RETURN_IF_ERROR(store.Transaction(put));
   return admitted;
 }
 

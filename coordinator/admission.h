@@ -16,6 +16,9 @@ struct CampaignInput {
   std::string banners;
   // Never resume.
   bool fresh = false;
+  bool submitted = false;
+  // These are left as they are, if they have the same inputs.
+  std::set<CampaignId> running;
 };
 
 // Reads the programs, and counts them in the campaign that it returns. Those
@@ -28,6 +31,7 @@ struct Admitted {
   CampaignId id;
   v1::Campaign campaign;
   bool resumed = false;
+  Duration spent{};
 };
 
 // Stores a new campaign, or finds the unfinished one with the same inputs. On

@@ -7,6 +7,7 @@
 
 #include "coordinator/fleet.h"
 #include "coordinator/lane.h"
+#include "coordinator/node_health.h"
 #include "core/findings.h"
 
 namespace reprofarm {
@@ -53,6 +54,21 @@ class Backlog {
   std::vector<LaneStatus> Lanes() const;
   bool Uses(const std::string& pool) const;
   bool Ended() const;
+  bool canaries_only() const { return canaries_only_; }
+  const NodeHealth& health() const { return health_; }
+  // A late result has undone a verdict that others were inferred from.
+  bool stale() const { return stale_; }
+  bool abandoned() const { return abandoned_; }
+  // The cells that have not ended, by what they wait for.
+  std::map<std::string, std::uint64_t> Waiting() const;
+
+  // Ends the campaign now; what is unfinished is `incomplete`.
+  void Abandon(const std::string& reason, Effects& effects);
+  // Gives up on the cells that have not been tried, and goes on confirming.
+  void StopFirstRuns(const std::string& reason, Effects& effects);
+
+  // The canary that shows whether a node still runs this cell's lane.
+  std::optional<v1::CanaryTask> CheckFor(CellKey key) const;
 
   void RequestLoads(Effects& effects);
   void OnLoaded(const Load& load, std::vector<LoadedCell> cells,
@@ -125,6 +141,8 @@ class Backlog {
   void Settle(CellKey key, Verdict verdict);
   void Unsettle(CellKey key);
   void GiveUp(CellKey key, const std::string& reason, Effects& effects);
+  v1::Hold HoldFor(const Lane& lane, const std::string& reason) const;
+  void FlushFresh(Lane& lane, Effects& effects);
   void GiveUpLane(Lane& lane, const std::string& reason, Effects& effects);
   std::string BannerProblem(const Lane& lane, const std::string& banner);
   void ReviewQueues(Lane& lane, const NodeSet& live, const Fleet& fleet,
@@ -144,6 +162,10 @@ class Backlog {
   std::size_t reloading_ = 0;
   Progress progress_;
   Precedents precedents_;
+  NodeHealth health_;
+  bool stale_ = false;
+  bool abandoned_ = false;
+  bool first_runs_stopped_ = false;
   // By toolchain and language: the compiler that this campaign's attempts used.
   std::map<std::pair<std::uint32_t, std::string>, std::string> banners_;
   // A broken toolchain is told once, not once for each of its lanes.

@@ -15,19 +15,23 @@ constexpr std::size_t kLogLinesShown = 5;
 
 }  // namespace
 
-Coordinator::Coordinator(State state, CoordinatorConfig config, Notify notify)
+Coordinator::Coordinator(State state, CoordinatorConfig config, Notify notify,
+                         std::map<std::string, std::string> quarantined)
     : state_(std::move(state)),
       config_(std::move(config)),
       notify_(std::move(notify)),
-      scheduler_(
-          {config_.lease_timeout, config_.idle_timeout, RandomNumber() >> 2}) {}
+      scheduler_({config_.lease_timeout, config_.idle_timeout,
+                  RandomNumber() >> 2, std::move(quarantined)}) {}
 
 absl::StatusOr<std::unique_ptr<Coordinator>> Coordinator::Open(
     const State& state, const CoordinatorConfig& config, Notify notify) {
-  std::unique_ptr<Coordinator> made(
-      new Coordinator(state, config, std::move(notify)));
-  ASSIGN_OR_RETURN(made->lock_, state.Own());
-  ASSIGN_OR_RETURN(made->store_, Store::Open(state.store()));
+  ASSIGN_OR_RETURN(Fd lock, state.Own());
+  ASSIGN_OR_RETURN(std::unique_ptr<Store> store, Store::Open(state.store()));
+  ASSIGN_OR_RETURN(auto quarantined, store->Quarantined());
+  std::unique_ptr<Coordinator> made(new Coordinator(
+      state, config, std::move(notify), std::move(quarantined)));
+  made->lock_ = std::move(lock);
+  made->store_ = std::move(store);
   ASSIGN_OR_RETURN(made->credentials_,
                    IsFile(state.credentials())
                        ? ReadCredentials(state.credentials())
@@ -49,6 +53,8 @@ absl::Status Coordinator::ServeMetrics() {
 
 absl::Status Coordinator::Listen(bool remote) {
   RETURN_IF_ERROR(ServeMetrics());
+  for (const auto& [id, campaign] : running_) remote |= IsRemote(campaign);
+  loopback_by_default_ = config_.listen.empty() && !remote;
   const std::string listen = !config_.listen.empty() ? config_.listen
                              : remote                ? HostName() + ":0"
                                                      : "127.0.0.1:0";
@@ -68,6 +74,11 @@ absl::Status Coordinator::Listen(bool remote) {
                [this](const v1::ReadRequest& request,
                       const Server::Respond<v1::ReadReply>& respond) {
                  mailbox_.Post([=, this] { respond(store_->Answer(request)); });
+               },
+           .control =
+               [this](const v1::ControlRequest& request,
+                      const Server::Respond<v1::ControlReply>& respond) {
+                 mailbox_.Post([=, this] { respond(OnControl(request)); });
                }}));
   std::string host = listen.substr(0, listen.rfind(':'));
   if (host == "0.0.0.0" || host == "[::]") host = HostName();
@@ -112,10 +123,11 @@ void Coordinator::OnPolled(const std::string& pool,
 }
 
 void Coordinator::Start(CampaignId id, const v1::Campaign& campaign,
-                        bool canaries_only) {
+                        bool canaries_only, Duration spent) {
   running_[id] = campaign;
-  scheduler_.OnCampaign(id, campaign, canaries_only);
+  scheduler_.OnCampaign(id, campaign, canaries_only, spent);
   for (const v1::Platform& platform : campaign.platforms()) AddDriver(platform);
+  for (const auto& [pool, driver] : drivers_) driver->SetWanted(true);
 }
 
 absl::Status Coordinator::SendBlobs(WorkerId worker,
@@ -198,7 +210,19 @@ void Coordinator::Tell(Notice notice) const {
 absl::Status Coordinator::Record(const Effects& effects) {
   for (const auto& [id, hold] : effects.holds)
     RETURN_IF_ERROR(store_->AddHold(id, hold));
+  for (const auto& [id, spent] : effects.spent)
+    RETURN_IF_ERROR(store_->SetSpent(id, spent));
+  std::vector<CampaignId> running;
+  for (const auto& [id, campaign] : running_) running.push_back(id);
+  for (const auto& [node, why] : effects.quarantines)
+    RETURN_IF_ERROR(store_->Quarantine(node, why, running));
+  for (const std::string& node : effects.good_checks)
+    RETURN_IF_ERROR(store_->MarkGoodCheck(node));
   for (const CampaignId id : effects.ended) {
+    RETURN_IF_ERROR(store_->SetSubmitted(id, false));
+    if (serving_)
+      Tell({Notice::kInfo,
+            absl::StrCat("campaign ", running_.at(id).name(), " has ended")});
     if (scheduler_.ProgressOf(id).settled[Verdict::kIncomplete] == 0) {
       RETURN_IF_ERROR(store_->MarkFinished(id));
     }
@@ -208,9 +232,7 @@ absl::Status Coordinator::Record(const Effects& effects) {
 
 absl::Status Coordinator::Apply(Effects effects) {
   for (Notice& notice : effects.notices) Tell(std::move(notice));
-  if (!effects.holds.empty() || !effects.ended.empty()) {
-    RETURN_IF_ERROR(store_->Transaction([&] { return Record(effects); }));
-  }
+  RETURN_IF_ERROR(store_->Transaction([&] { return Record(effects); }));
   for (auto& [worker, message] : effects.messages) {
     for (v1::Task& task : *message.mutable_tasks()) {
       ASSIGN_OR_RETURN(
@@ -237,6 +259,9 @@ absl::Status Coordinator::Apply(Effects effects) {
   }
   if (!effects.ended.empty()) Publish();
   for (const CampaignId id : effects.ended) running_.erase(id);
+  if (!effects.ended.empty() && running_.empty()) {
+    for (const auto& [pool, driver] : drivers_) driver->SetWanted(false);
+  }
   // What was read may be work to hand out, so the next step must not wait.
   if (!effects.loads.empty() || !effects.reloads.empty()) mailbox_.Post([] {});
   return absl::OkStatus();
@@ -251,6 +276,14 @@ void Coordinator::Publish() {
 }
 
 absl::Status Coordinator::Step(Duration patience) {
+  const absl::Status status = Work(patience);
+  if (status.ok()) return status;
+  return absl::AbortedError(absl::StrCat(
+      status.message(),
+      "; nothing is lost: when that is mended, the same command resumes"));
+}
+
+absl::Status Coordinator::Work(Duration patience) {
   mailbox_.Deliver(patience);
   if (!inbox_.empty()) RETURN_IF_ERROR(Ingest());
   RETURN_IF_ERROR(Apply(scheduler_.Advance(Now())));
@@ -259,8 +292,13 @@ absl::Status Coordinator::Step(Duration patience) {
 }
 
 void Coordinator::Stop() {
+  stopping_ = true;
   if (server_ == nullptr) return;
   server_->DismissAll();
+  const v1::FarmStatus farm = scheduler_.Status(Now());
+  for (const v1::CampaignStatus& campaign : farm.campaigns())
+    store_->SetSpent({campaign.id()}, Duration(campaign.spent_ms()))
+        .IgnoreError();
   for (const auto& [pool, driver] : drivers_) driver->BeginStop();
   auto stopped = std::async(std::launch::async, [this] {
     absl::Status status;

@@ -30,7 +30,12 @@ class Coordinator {
   absl::Status Listen(bool remote);
 
   void Start(CampaignId id, const v1::Campaign& campaign,
-             bool canaries_only = false);
+             bool canaries_only = false, Duration spent = {});
+
+  // Takes submissions from now on, and resumes the unfinished ones.
+  absl::Status BeginServing(const std::string& site_file);
+  // A client has asked it to end.
+  bool stopping() const { return stopping_; }
 
   // Handles what has arrived, waiting up to `patience` for it. After an error,
   // nothing more can be stored, and nothing unstored has been acknowledged.
@@ -43,7 +48,20 @@ class Coordinator {
   void Stop();
 
  private:
-  Coordinator(State state, CoordinatorConfig config, Notify notify);
+  struct PendingUpload {
+    v1::Upload upload;
+    std::uint32_t parts = 0;
+    std::size_t bytes = 0;
+    Instant touched;
+  };
+
+  Coordinator(State state, CoordinatorConfig config, Notify notify,
+              std::map<std::string, std::string> quarantined);
+
+  absl::StatusOr<v1::ControlReply> OnControl(const v1::ControlRequest& request);
+  absl::StatusOr<v1::ControlReply> OnUpload(const v1::Upload& part);
+  absl::StatusOr<v1::ControlReply> OnCancel(const std::string& name);
+  absl::Status Work(Duration patience);
 
   absl::Status ServeMetrics();
   void AddDriver(const v1::Platform& platform);
@@ -64,6 +82,11 @@ class Coordinator {
   Scheduler scheduler_;
   Metrics metrics_;
   Instant published_;
+  bool serving_ = false;
+  bool stopping_ = false;
+  bool loopback_by_default_ = false;
+  std::string site_file_;
+  std::map<std::uint64_t, PendingUpload> uploads_;
   std::map<CampaignId, v1::Campaign> running_;
   // From the streams, in order; no message means that the stream has ended.
   std::vector<std::pair<WorkerId, std::optional<v1::WorkerMessage>>> inbox_;

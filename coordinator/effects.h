@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/id.h"
+#include "base/time.h"
 #include "core/verdict.h"
 #include "proto/farm.pb.h"
 
@@ -16,12 +17,6 @@ using CampaignId = Id<struct CampaignTag>;
 // One stream. A worker that reconnects gets a new id.
 using WorkerId = Id<struct WorkerTag>;
 using LeaseId = Id<struct LeaseTag>;
-
-struct CellKey {
-  std::uint64_t program = 0;
-  std::uint32_t variant = 0;
-  friend auto operator<=>(const CellKey&, const CellKey&) = default;
-};
 
 // Read up to `count` cells of one variant and kind, from program `first` on.
 struct Load {
@@ -77,6 +72,13 @@ struct Effects {
   std::vector<PilotOrder> submits;
   std::vector<PilotOrder> cancels;
   std::vector<std::pair<CampaignId, v1::Hold>> holds;
+  // Node time used so far.
+  std::map<CampaignId, Duration> spent;
+  // Nodes whose attempts so far are vouched for.
+  NodeSet good_checks;
+  // Set aside these nodes' attempts since their last good check, before the
+  // loads.
+  std::map<std::string, std::string> quarantines;
   // Nothing more will be done for these.
   std::vector<CampaignId> ended;
   std::vector<Notice> notices;

@@ -31,8 +31,56 @@ void Fleet::Reset(const v1::Platform& platform) {
   nodes_ = {platform.nodes().begin(), platform.nodes().end()};
   known_nodes_.insert(nodes_.begin(), nodes_.end());
   failure_.reset();
-  unfit_.clear();
+  std::erase_if(unfit_, [&](const auto& entry) {
+    return !quarantined_.contains(entry.first);
+  });
   failures_ = unfit_in_a_row_ = 0;
+}
+
+void Fleet::SetQuarantined(const std::map<std::string, std::string>& nodes) {
+  for (const std::string& node : std::exchange(quarantined_, {}))
+    unfit_.erase(node);
+  for (const auto& [node, why] : nodes) {
+    if (!known_nodes_.contains(node)) continue;
+    quarantined_.insert(node);
+    unfit_[node] =
+        absl::StrCat(node, " is quarantined (see `reprofarm nodes`)");
+  }
+}
+
+void Fleet::Describe(Instant now, v1::FarmStatus& farm) const {
+  const auto add = [&](const std::string& token, const std::string& state,
+                       const std::string& detail) {
+    v1::PilotStatus& status = *farm.add_pilots();
+    status.set_platform(platform_.name());
+    status.set_token(token);
+    status.set_state(state);
+    status.set_detail(detail);
+  };
+  for (const auto& [token, pilot] : pilots_) {
+    const std::string place =
+        pilot.exclude.empty() ? ""
+                              : ", not " + absl::StrJoin(pilot.exclude, " or ");
+    if (pilot.state == State::kSubmitting)
+      add(token, "submitting", "waits for sbatch");
+    if (pilot.state == State::kUnsure)
+      add(token, "submitting", "sbatch did not answer; looking for the job");
+    if (pilot.state == State::kPending) {
+      add(token, "pending",
+          absl::StrCat("waits for a node", place,
+                       pilot.reason.empty() ? "" : ": ", pilot.reason));
+    }
+    if (pilot.state == State::kStarting)
+      add(token, "starting", "waits for its worker to connect");
+    if (pilot.state == State::kEnding) add(token, "ending", "cancelled");
+  }
+  if (failure_) {
+    add("", "stopped", *failure_);
+  } else if (now < not_before_) {
+    add("", "backing off",
+        absl::StrCat("no pilot for ", FormatDuration(not_before_ - now), ": ",
+                     last_refusal_));
+  }
 }
 
 int Fleet::MaxPilots() const {
@@ -47,7 +95,8 @@ void Fleet::Fail(const std::string& why, Effects& effects,
   effects.Notify(Notice::kWarning, *failure_, pilot);
 }
 
-void Fleet::BackOff(Instant now) {
+void Fleet::BackOff(Instant now, const std::string& why) {
+  last_refusal_ = why;
   const Duration first =
       platform_.has_slurm() ? Duration(platform_.slurm().poll_ms()) : 200ms;
   not_before_ =
@@ -74,7 +123,7 @@ void Fleet::OnSubmitted(const std::string& token, const absl::Status& status,
     return;
   }
   if (absl::IsUnavailable(status)) {
-    BackOff(now);
+    BackOff(now, message);
     effects.Notify(Notice::kWarning,
                    absl::StrCat(message, "; trying again in ",
                                 FormatDuration(not_before_ - now)));
@@ -89,7 +138,7 @@ void Fleet::OnSubmitted(const std::string& token, const absl::Status& status,
 
 void Fleet::CountFailure(const std::string& token, Instant now,
                          Effects& effects) {
-  BackOff(now);
+  BackOff(now, "a pilot ended before doing any work");
   const std::string what = " ended before doing any work";
   if (++failures_ >= kMostFailuresInARow) {
     Fail(absl::StrCat(failures_, " pilots in a row", what), effects, token);
@@ -102,7 +151,7 @@ void Fleet::OnVanished(const std::string& token, Instant now,
                        Effects& effects) {
   const Pilot pilot = pilots_.extract(token).mapped();
   if (pilot.state == State::kUnsure) {
-    BackOff(now);
+    BackOff(now, "sbatch did not answer");
   } else if (!pilot.served && pilot.state != State::kEnding) {
     CountFailure(token, now, effects);
   }
@@ -111,7 +160,7 @@ void Fleet::OnVanished(const std::string& token, Instant now,
 void Fleet::OnPolled(const JobStates& jobs, Instant now, Effects& effects) {
   polled_ = true;
   for (const auto& [token, job] : jobs) {
-    if (token.substr(0, token.rfind('-')) != pool_) continue;
+    if (job.ending || token.substr(0, token.rfind('-')) != pool_) continue;
     Pilot& pilot =
         pilots_.try_emplace(token, Pilot{State::kPending}).first->second;
     pilot.missed_polls = 0;
@@ -135,8 +184,8 @@ void Fleet::OnPolled(const JobStates& jobs, Instant now, Effects& effects) {
   Strings vanished;
   for (auto& [token, pilot] : pilots_) {
     // A worker's stream says more than Slurm does about whether it lives.
-    if (jobs.contains(token) || pilot.state == State::kSubmitting ||
-        pilot.state == State::kServing) {
+    if ((jobs.contains(token) && !jobs.at(token).ending) ||
+        pilot.state == State::kSubmitting || pilot.state == State::kServing) {
       continue;
     }
     if (++pilot.missed_polls > (pilot.state == State::kUnsure ? 2 : 0)) {
@@ -192,7 +241,8 @@ void Fleet::OnWorkerLeft(const std::string& token, WorkerId worker,
   found->second.starting_since = now;
   if (parting == Parting::kLost) return;
   // Preemption is no fault of the platform's, and must not stop the farm.
-  if (!found->second.served && parting == Parting::kGoodbye) BackOff(now);
+  if (!found->second.served && parting == Parting::kGoodbye)
+    BackOff(now, "a pilot ended before doing any work");
   if (!found->second.served &&
       (parting == Parting::kSilent || parting == Parting::kOutOfTime))
     CountFailure(token, now, effects);

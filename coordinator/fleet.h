@@ -58,6 +58,12 @@ class Fleet {
   // A new campaign gives a failed platform another chance.
   void Reset(const v1::Platform& platform);
 
+  // Every quarantined node of the farm, with the reason.
+  void SetQuarantined(const std::map<std::string, std::string>& nodes);
+
+  // Adds the pilots that have no worker, and why there are no more.
+  void Describe(Instant now, v1::FarmStatus& farm) const;
+
   void OnSubmitted(const std::string& token, const absl::Status& status,
                    Instant now, Effects& effects);
   // Adopts the pilots of an earlier coordinator, too.
@@ -116,7 +122,7 @@ class Fleet {
   void Cancel(const std::string& token, Effects& effects);
   void Fail(const std::string& why, Effects& effects,
             const std::string& pilot = "");
-  void BackOff(Instant now);
+  void BackOff(Instant now, const std::string& why);
   void CountFailure(const std::string& token, Instant now, Effects& effects);
   void OnVanished(const std::string& token, Instant now, Effects& effects);
   std::vector<WorkerId> MakeRoom(const Demand& demand, Effects& effects);
@@ -133,7 +139,9 @@ class Fleet {
   int failures_ = 0;
   int refusals_ = 0;
   Instant not_before_;
+  std::string last_refusal_;
   std::map<std::string, std::string> unfit_;
+  NodeSet quarantined_;
   int unfit_in_a_row_ = 0;
   std::string hardware_;
   // Nodes that may be used; empty if that is not known.

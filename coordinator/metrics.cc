@@ -33,6 +33,7 @@ struct Metrics::Families {
       Gauge("reprofarm_backlog_cells", "Cells that have not ended.");
   Gauges& pilots = Gauge("reprofarm_pilots", "Pilots, by state.");
   Gauges& workers = Gauge("reprofarm_workers", "Connected workers.");
+
   std::unique_ptr<prometheus::Exposer> exposer;
 };
 

@@ -27,6 +27,8 @@ SlurmOptions SlurmOptionsFor(const v1::Platform& platform, const State& state) {
           .cpus = slurm.cpus(),
           .time = Duration(slurm.time_ms()),
           .sbatch_args = ToStrings(slurm.sbatch_args()),
+          .prefix = ToStrings(slurm.prefix()),
+          .cluster = slurm.cluster(),
           .job_prefix = absl::StrCat("reprofarm-", farm, "-"),
           .logs = state.logs()};
 }
@@ -82,13 +84,19 @@ void PilotDriver::PollSoon() {
       [this] { next_poll_ = std::min(next_poll_, Now() + kLocalPoll); });
 }
 
+void PilotDriver::SetWanted(bool wanted) { wanted_ = wanted; }
+
 void PilotDriver::Drive() {
   const Duration interval = platform_.has_slurm()
                                 ? Duration(platform_.slurm().poll_ms())
                                 : kLocalPoll;
-  while (!stopping_) {
+  for (bool any_left = true; !stopping_;) {
     if (Now() >= next_poll_) {
-      handlers_.polled(launcher_->Poll());
+      if (wanted_ || any_left) {
+        absl::StatusOr<JobStates> jobs = launcher_->Poll();
+        any_left = !jobs.ok() || !jobs->empty();
+        handlers_.polled(std::move(jobs));
+      }
       next_poll_ = Now() + interval;
     }
     mailbox_.Deliver(next_poll_ - Now());

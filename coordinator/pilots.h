@@ -38,6 +38,8 @@ class PilotDriver {
   void Cancel(const PilotOrder& order);
   // Polls now, and not only when the interval is over.
   void PollSoon();
+  // While nothing needs this pool and it has no pilot, Slurm is left alone.
+  void SetWanted(bool wanted);
 
   // Cancels every pilot of this farm, and returns once they are gone.
   absl::Status Stop();
@@ -55,6 +57,7 @@ class PilotDriver {
   std::unique_ptr<Launcher> launcher_;
   Mailbox mailbox_;
   Instant next_poll_;
+  std::atomic<bool> wanted_ = true;
   // A poll may miss a job whose sbatch got no answer.
   std::set<std::string> unanswered_;
   std::atomic<bool> stopping_ = false;

@@ -23,20 +23,21 @@ std::string PoolOf(const v1::Platform& platform) {
 }
 
 void Scheduler::OnCampaign(CampaignId id, const v1::Campaign& campaign,
-                           bool canaries_only) {
+                           bool canaries_only, Duration spent) {
   std::map<std::string, std::string> pools;
   for (const v1::Platform& platform : campaign.platforms()) {
     const std::string pool = pools[platform.name()] = PoolOf(platform);
     fleets_.try_emplace(pool, pool, platform, options_.seed)
         .first->second.Reset(platform);
+    fleets_.at(pool).SetQuarantined(quarantined_);
   }
   // A newcomer gets its share from now on, not what it missed.
   Duration served = campaigns_.empty() ? 0ms : Duration::max();
   for (const auto& [other, state] : campaigns_)
     served = std::min(served, state.served);
   ended_.erase(id);
-  campaigns_.emplace(
-      id, Campaign{Backlog(id, campaign, pools, canaries_only), served});
+  campaigns_.emplace(id, Campaign{Backlog(id, campaign, pools, canaries_only),
+                                  served, spent, spent});
 }
 
 void Scheduler::OnLoaded(const Load& load, std::vector<LoadedCell> cells) {
@@ -84,7 +85,16 @@ absl::StatusOr<std::string> Scheduler::PoolFor(const v1::Hello& hello) const {
 }
 
 void Scheduler::OnHello(WorkerId id, const v1::Hello& hello, Instant now) {
-  const absl::StatusOr<std::string> pool = PoolFor(hello);
+  absl::StatusOr<std::string> pool = PoolFor(hello);
+  if (pool.ok() && quarantined_.contains(hello.node())) {
+    // Its pilot was submitted before the quarantine began.
+    Fleet& fleet = fleets_.at(*pool);
+    fleet.OnWorkerJoined(hello.pilot(), id, hello.node());
+    fleet.OnWorkerLeft(hello.pilot(), id, Parting::kReleased, now, effects_);
+    fleet.SetQuarantined(quarantined_);
+    pool = absl::FailedPreconditionError(
+        hello.node() + " is quarantined; see `reprofarm nodes`");
+  }
   if (!pool.ok()) {
     effects_.disconnects[id] = pool.status();
     return;
@@ -128,13 +138,15 @@ void Scheduler::OnMessage(WorkerId id, const v1::WorkerMessage& message,
     const auto campaign = campaigns_.find({canary.campaign()});
     if (campaign == campaigns_.end()) continue;
     campaign->second.backlog.OnCanary(worker.taker, canary, effects_);
+    if (canary.problem().empty() && !std::exchange(worker.vouched, true))
+      Vouch(worker.taker.node);
   }
   if (!message.canaries().empty() || !message.results().empty())
     fleet.OnWorkerDelivered(worker.pilot);
+  if (message.has_checked()) OnChecked(worker, message.checked(), now);
+  if (!workers_.contains(id)) return;
   if (!message.unfit().empty()) {
     fleet.OnWorkerUnfit(worker.taker.node, message.unfit(), effects_);
-  }
-  if (!message.unfit().empty()) {
     Remove(id, Parting::kReleased, now);
   } else if (message.goodbye()) {
     Remove(id,
@@ -149,6 +161,10 @@ void Scheduler::OnResult(WorkerId id, const v1::TaskResult& result,
   const auto campaign = campaigns_.find({result.campaign()});
   if (campaign != campaigns_.end() && is_new) {
     for (const v1::CellResult& cell : result.cells()) {
+      // The store has set them aside.
+      if (cell.attempts().empty() ||
+          quarantined_.contains(cell.attempts(0).setting().node()))
+        continue;
       campaign->second.backlog.OnAttempts({result.program(), cell.variant()},
                                           cell.attempts(), effects_);
     }
@@ -156,6 +172,7 @@ void Scheduler::OnResult(WorkerId id, const v1::TaskResult& result,
   const auto worker = workers_.find(id);
   if (worker == workers_.end()) return;
   effects_.messages[id].add_acknowledged(result.lease());
+  AskForCheck(worker->second, result);
   if (const auto lease = worker->second.leases.extract({result.lease()})) {
     EndLease(lease.mapped(), /*blame=*/false);
   }
@@ -216,10 +233,9 @@ void Scheduler::OnCancelled(const PilotOrder& order) {
   fleets_.at(order.pool).OnCancelled(order.token);
 }
 
-void Scheduler::ExpireWorkers(Instant now) {
+void Scheduler::ExpireWorkers(Instant now, Duration elapsed) {
   // If the coordinator itself was held up, the silence is not the workers'.
-  const bool stalled =
-      now - std::exchange(last_advance_, now) > options_.lease_timeout / 2;
+  const bool stalled = elapsed > options_.lease_timeout / 2;
   std::vector<WorkerId> silent;
   for (auto& [id, worker] : workers_) {
     if (stalled) worker.heard = now;
@@ -277,6 +293,8 @@ void Scheduler::Feed(Worker& worker, Instant now) {
     }
     checking |= campaign.backlog.AwaitsCanary(worker.taker.id);
   }
+  SendCheck(worker);
+  checking |= worker.checking;
   Duration held{};
   int again = 0;
   bool alone = false;
@@ -308,12 +326,13 @@ void Scheduler::Steer(const std::string& pool, Fleet& fleet, Instant now) {
   for (const auto& [id, worker] : workers_) {
     if (worker.taker.pool != pool) continue;
     live.insert(worker.taker.node);
-    demand.unfinished |= !worker.leases.empty();
+    demand.unfinished |= !worker.leases.empty() || worker.checking;
     const bool checking =
         std::ranges::any_of(campaigns_, [&, &id = id](const auto& entry) {
           return entry.second.backlog.AwaitsCanary(id);
         });
-    if (worker.slots > 0 && worker.leases.empty() && !checking)
+    if (worker.slots > 0 && worker.leases.empty() && !checking &&
+        !worker.checking)
       demand.idle.push_back(id);
   }
   for (auto& [id, campaign] : campaigns_) {
@@ -331,13 +350,24 @@ void Scheduler::Steer(const std::string& pool, Fleet& fleet, Instant now) {
   }
 }
 
-void Scheduler::EndCampaigns() {
+void Scheduler::EndCampaigns(bool abandoned_only) {
   std::erase_if(campaigns_, [&](const auto& entry) {
     const auto& [id, campaign] = entry;
-    if (!campaign.backlog.Ended()) return false;
+    if (abandoned_only && !campaign.backlog.abandoned()) return false;
+    // A check that is still out may yet withdraw evidence.
+    if (!campaign.backlog.Ended() ||
+        (!campaign.backlog.abandoned() &&
+         std::ranges::any_of(workers_, [&, &id = id](const auto& other) {
+           return other.second.checking && other.second.open.contains(id);
+         })))
+      return false;
+    effects_.spent[id] = campaign.spent;
     ended_[id] = {campaign.backlog.progress(), campaign.backlog.Lanes()};
     effects_.ended.push_back(id);
     for (auto& [worker_id, worker] : workers_) {
+      std::erase_if(worker.leases, [&, &id = id](const auto& lease) {
+        return lease.second.campaign == id;
+      });
       if (worker.open.erase(id) > 0)
         effects_.messages[worker_id].add_close(id.value);
     }
@@ -346,16 +376,23 @@ void Scheduler::EndCampaigns() {
 }
 
 Effects Scheduler::Advance(Instant now) {
-  ExpireWorkers(now);
+  const Duration elapsed =
+      last_advance_ == Instant() ? 0ms : now - last_advance_;
+  last_advance_ = now;
+  WatchNodes(now);
+  WatchBudgets(elapsed);
+  ExpireWorkers(now, elapsed);
   for (auto& [id, campaign] : campaigns_)
     campaign.backlog.RequestLoads(effects_);
   // Until those are answered, the lack of work would be an illusion.
   if (effects_.loads.empty() && effects_.reloads.empty()) {
+    // First, so that a cancelled campaign gets no more leases.
+    EndCampaigns(/*abandoned_only=*/true);
     for (auto& [id, worker] : workers_) {
       if (worker.slots > 0) Feed(worker, now);
     }
     for (auto& [pool, fleet] : fleets_) Steer(pool, fleet, now);
-    EndCampaigns();
+    EndCampaigns(/*abandoned_only=*/false);
   }
   return std::exchange(effects_, {});
 }

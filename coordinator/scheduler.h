@@ -18,6 +18,8 @@ struct SchedulerOptions {
   Duration idle_timeout = 30s;
   // Lease ids and pilot tokens count from here; it must differ between starts.
   std::uint64_t seed = 1;
+  // The nodes in quarantine, with the reason.
+  std::map<std::string, std::string> quarantined;
 };
 
 struct PoolStatus {
@@ -36,10 +38,14 @@ struct PoolStatus {
 class Scheduler {
  public:
   explicit Scheduler(const SchedulerOptions& options)
-      : options_(options), next_lease_(options.seed) {}
+      : options_(options),
+        next_lease_(options.seed),
+        quarantined_(options.quarantined) {}
 
   void OnCampaign(CampaignId id, const v1::Campaign& campaign,
-                  bool canaries_only = false);
+                  bool canaries_only = false, Duration spent = {});
+  void OnCancel(CampaignId id);
+  void OnNodeReleased(const std::string& node);
   void OnLoaded(const Load& load, std::vector<LoadedCell> cells);
   void OnReloaded(const Reload& reload, Attempts attempts);
 
@@ -60,6 +66,7 @@ class Scheduler {
   Progress ProgressOf(CampaignId id) const;
   std::vector<LaneStatus> LanesOf(CampaignId id) const;
   std::vector<PoolStatus> Pools() const;
+  v1::FarmStatus Status(Instant now) const;
 
  private:
   struct Lease {
@@ -82,11 +89,19 @@ class Scheduler {
     Instant deadline = Instant::max();
     std::set<CampaignId> open;
     std::map<LeaseId, Lease> leases;
+    // After a hang or a fault, its node is checked again.
+    std::optional<v1::CanaryTask> check_wanted;
+    bool checking = false;
+    bool vouched = false;
   };
   struct Campaign {
     Backlog backlog;
     // Core time given to it, so that campaigns get equal shares.
     Duration served{};
+    // Node time used, and how much of that the store knows.
+    Duration spent{};
+    Duration recorded{};
+    bool stale = false;
   };
 
   void OnHello(WorkerId id, const v1::Hello& hello, Instant now);
@@ -94,14 +109,25 @@ class Scheduler {
   void Remove(WorkerId id, Parting parting, Instant now);
   void Release(WorkerId id, Instant now);
   void EndLease(const Lease& lease, bool blame);
-  void ExpireWorkers(Instant now);
+  void ExpireWorkers(Instant now, Duration elapsed);
   void Feed(Worker& worker, Instant now);
   bool LeaseOne(Worker& worker, bool again_first, Instant now);
   void Steer(const std::string& pool, Fleet& fleet, Instant now);
-  void EndCampaigns();
+  void EndCampaigns(bool abandoned_only);
+
+  void AskForCheck(Worker& worker, const v1::TaskResult& result);
+  void SendCheck(Worker& worker);
+  void OnChecked(Worker& worker, const v1::CheckResult& result, Instant now);
+  void Vouch(const std::string& node);
+  void Quarantine(const std::string& node, const std::string& why, Instant now);
+  void Reread(CampaignId id);
+  void WatchNodes(Instant now);
+  void Charge(Duration elapsed);
+  void WatchBudgets(Duration elapsed);
 
   const SchedulerOptions options_;
   std::uint64_t next_lease_;
+  std::map<std::string, std::string> quarantined_;
   Instant last_advance_;
   std::map<CampaignId, Campaign> campaigns_;
   std::map<CampaignId, std::pair<Progress, std::vector<LaneStatus>>> ended_;

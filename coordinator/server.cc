@@ -219,6 +219,12 @@ class GrpcServer final : public Server, public v1::Farm::CallbackService {
     return Serve(context, *request, reply, board_.handlers.read);
   }
 
+  grpc::ServerUnaryReactor* Control(grpc::CallbackServerContext* context,
+                                    const v1::ControlRequest* request,
+                                    v1::ControlReply* reply) override {
+    return Serve(context, *request, reply, board_.handlers.control);
+  }
+
   Switchboard board_;
   int port_ = 0;
   std::unique_ptr<grpc::Server> server_;

@@ -21,6 +21,7 @@ class Server {
     std::function<void(WorkerId)> ended;
     // The response may come from any thread. If it is dropped, the call fails.
     std::function<void(v1::ReadRequest, Respond<v1::ReadReply>)> read;
+    std::function<void(v1::ControlRequest, Respond<v1::ControlReply>)> control;
   };
 
   static absl::StatusOr<std::unique_ptr<Server>> Start(

@@ -5,6 +5,9 @@
 
 namespace reprofarm {
 
+// True for the bad input that Control gives when no coordinator runs.
+bool NoCoordinator(const absl::Status& status);
+
 // The folder that `--state` names.
 class State {
  public:
@@ -23,9 +26,18 @@ class State {
   // Asks the coordinator if one runs, and else reads the store.
   absl::StatusOr<v1::ReadReply> Read(const v1::ReadRequest& request) const;
 
- private:
-  // Unavailable: no coordinator answered.
+  // For a running coordinator; see NoCoordinator.
+  absl::StatusOr<v1::ControlReply> Control(
+      const v1::ControlRequest& request) const;
+
+  // One try, which leaves the lock alone. Unavailable: no coordinator answered.
   absl::StatusOr<v1::ReadReply> Ask(const v1::ReadRequest& request) const;
+  absl::StatusOr<v1::ControlReply> Ask(const v1::ControlRequest& request) const;
+
+ private:
+  absl::StatusOr<v1::Credentials> Published() const;
+  template <typename Reply, typename Request, typename Alone>
+  absl::StatusOr<Reply> Route(const Request& request, const Alone& alone) const;
 
   const fs::path folder_;
 };

@@ -14,18 +14,23 @@ namespace {
 constexpr std::array kMigrations = {R"sql(
   CREATE TABLE campaigns (
     id INTEGER PRIMARY KEY, name BLOB NOT NULL, fingerprint BLOB NOT NULL,
-    finished INTEGER NOT NULL, recency INTEGER NOT NULL, body BLOB NOT NULL);
+    finished INTEGER NOT NULL, recency INTEGER NOT NULL, body BLOB NOT NULL,
+    submitted INTEGER NOT NULL DEFAULT 0, spent_ms INTEGER NOT NULL DEFAULT 0);
   CREATE TABLE programs (
     campaign INTEGER NOT NULL, position INTEGER NOT NULL, kind BLOB NOT NULL,
     id BLOB NOT NULL, body BLOB NOT NULL, UNIQUE (campaign, position));
   CREATE INDEX programs_by_kind ON programs (campaign, kind, position);
   CREATE INDEX programs_by_id ON programs (campaign, id);
   CREATE TABLE blobs (hash BLOB PRIMARY KEY, content BLOB NOT NULL);
-  CREATE TABLE settings (id INTEGER PRIMARY KEY, body BLOB NOT NULL UNIQUE);
+  CREATE TABLE settings (
+    id INTEGER PRIMARY KEY, node BLOB NOT NULL, body BLOB NOT NULL UNIQUE);
+  CREATE TABLE nodes (
+    name BLOB PRIMARY KEY, good_through INTEGER NOT NULL DEFAULT 0,
+    quarantine BLOB, since_ms INTEGER);
   CREATE TABLE attempts (
     id INTEGER PRIMARY KEY, campaign INTEGER NOT NULL, program INTEGER NOT NULL,
     variant INTEGER NOT NULL, lease INTEGER NOT NULL, run INTEGER NOT NULL,
-    setting INTEGER NOT NULL, body BLOB NOT NULL,
+    setting INTEGER NOT NULL, body BLOB NOT NULL, set_aside INTEGER NOT NULL,
     UNIQUE (campaign, program, variant, lease, run));
   CREATE TABLE holds (campaign INTEGER NOT NULL, body BLOB NOT NULL);
 )sql"};
@@ -101,11 +106,39 @@ absl::Status Store::AddProgram(CampaignId campaign, std::uint64_t index,
 
 absl::Status Store::PutCampaign(CampaignId id, const v1::Campaign& campaign,
                                 const std::string& fingerprint) {
-  RETURN_IF_ERROR(db_->Run("DELETE FROM holds WHERE campaign = ?", {id.value}));
+  RETURN_IF_ERROR(ClearHolds(id));
   return db_->Run(
-      "INSERT OR REPLACE INTO campaigns VALUES (?, ?, ?, 0, "
-      "(SELECT coalesce(max(recency), 0) + 1 FROM campaigns), ?)",
+      "INSERT INTO campaigns (id, name, fingerprint, finished, recency, body) "
+      "VALUES (?, ?, ?, 0, (SELECT coalesce(max(recency), 0) + 1 FROM "
+      "campaigns), ?) "
+      "ON CONFLICT DO UPDATE SET finished = 0, recency = excluded.recency, "
+      "body = excluded.body",
       {id.value, campaign.name(), fingerprint, campaign.SerializeAsString()});
+}
+
+absl::Status Store::ClearHolds(CampaignId id) {
+  return db_->Run("DELETE FROM holds WHERE campaign = ?", {id.value});
+}
+
+absl::Status Store::SetSubmitted(CampaignId id, bool submitted) {
+  return db_->Run("UPDATE campaigns SET submitted = ? WHERE id = ?",
+                  {submitted, id.value});
+}
+
+absl::StatusOr<std::vector<CampaignId>> Store::Submitted() {
+  std::vector<CampaignId> ids;
+  RETURN_IF_ERROR(db_->Run("SELECT id FROM campaigns WHERE submitted", {},
+                           [&](const Database::Row& row) {
+                             ids.push_back(
+                                 {static_cast<std::uint64_t>(row.Number(0))});
+                             return absl::OkStatus();
+                           }));
+  return ids;
+}
+
+absl::Status Store::SetSpent(CampaignId id, Duration spent) {
+  return db_->Run("UPDATE campaigns SET spent_ms = ? WHERE id = ?",
+                  {spent.count(), id.value});
 }
 
 absl::StatusOr<std::optional<CampaignId>> Store::FindUnfinished(
@@ -135,7 +168,8 @@ absl::StatusOr<std::int64_t> Store::SettingId(const v1::Setting& setting) {
     return known->second;
   }
   RETURN_IF_ERROR(
-      db_->Run("INSERT OR IGNORE INTO settings (body) VALUES (?)", {body}));
+      db_->Run("INSERT OR IGNORE INTO settings (node, body) VALUES (?, ?)",
+               {setting.node(), body}));
   ASSIGN_OR_RETURN(
       const std::int64_t id,
       db_->Number("SELECT id FROM settings WHERE body = ?", {body}));
@@ -162,11 +196,14 @@ absl::StatusOr<bool> Store::AddResult(const v1::TaskResult& result) {
     for (v1::Attempt attempt : cell.attempts()) {
       ASSIGN_OR_RETURN(const std::int64_t setting,
                        SettingId(attempt.setting()));
+      const std::string node = attempt.setting().node();
       attempt.clear_setting();
       RETURN_IF_ERROR(db_->Run(
-          "INSERT OR IGNORE INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+          "INSERT OR IGNORE INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, "
+          "EXISTS (SELECT 1 FROM nodes WHERE name = ? AND quarantine NOT "
+          "NULL))",
           {result.campaign(), result.program(), cell.variant(), attempt.lease(),
-           attempt.index(), setting, attempt.SerializeAsString()}));
+           attempt.index(), setting, attempt.SerializeAsString(), node}));
       is_new |= db_->Changes() > 0;
     }
   }
@@ -175,13 +212,14 @@ absl::StatusOr<bool> Store::AddResult(const v1::TaskResult& result) {
 
 absl::StatusOr<v1::CampaignRecord> Store::GetCampaign(CampaignId id) {
   v1::CampaignRecord record;
-  RETURN_IF_ERROR(db_->Run("SELECT finished, body FROM campaigns WHERE id = ?",
-                           {id.value}, [&](const Database::Row& row) {
-                             record.set_id(id.value);
-                             record.set_finished(row.Number(0) != 0);
-                             return Parse(row.Bytes(1),
-                                          *record.mutable_campaign());
-                           }));
+  RETURN_IF_ERROR(
+      db_->Run("SELECT finished, body, spent_ms FROM campaigns WHERE id = ?",
+               {id.value}, [&](const Database::Row& row) {
+                 record.set_id(id.value);
+                 record.set_finished(row.Number(0) != 0);
+                 record.set_spent_ms(row.Number(2));
+                 return Parse(row.Bytes(1), *record.mutable_campaign());
+               }));
   if (record.id() == 0) return BadInput("there is no campaign ", id.value);
   RETURN_IF_ERROR(db_->Run("SELECT body FROM holds WHERE campaign = ?",
                            {id.value}, [&](const Database::Row& row) {
@@ -211,7 +249,7 @@ absl::StatusOr<std::string> Store::GetBlob(const std::string& hash) {
   return content;
 }
 
-// The row starts with `setting, body`.
+// The row starts with `setting, body, set_aside`.
 absl::Status Store::ParseAttempt(const Database::Row& row,
                                  v1::Attempt& attempt) {
   const auto [setting, is_new] = settings_.try_emplace(row.Number(0));
@@ -224,13 +262,14 @@ absl::Status Store::ParseAttempt(const Database::Row& row,
   }
   RETURN_IF_ERROR(Parse(row.Bytes(1), attempt));
   *attempt.mutable_setting() = setting->second;
+  if (row.Number(2) != 0) attempt.set_set_aside(true);
   return absl::OkStatus();
 }
 
 absl::StatusOr<Attempts> Store::GetAttempts(CampaignId campaign, CellKey cell) {
   Attempts attempts;
   RETURN_IF_ERROR(db_->Run(
-      "SELECT setting, body FROM attempts "
+      "SELECT setting, body, set_aside FROM attempts "
       "WHERE campaign = ? AND program = ? AND variant = ? ORDER BY +id",
       {campaign.value, cell.program, cell.variant},
       [&](const Database::Row& row) {
@@ -267,12 +306,12 @@ absl::StatusOr<std::vector<LoadedCell>> Store::LoadCells(
 absl::Status Store::ReadCells(std::uint64_t campaign,
                               v1::ProgramRecord& record) {
   return db_->Run(
-      "SELECT setting, body, variant FROM attempts "
+      "SELECT setting, body, set_aside, variant FROM attempts "
       "WHERE campaign = ? AND program = ? ORDER BY variant, id",
       {campaign, record.index()}, [&](const Database::Row& row) {
         if (record.cells().empty() ||
-            record.cells().rbegin()->variant() != row.Number(2)) {
-          record.add_cells()->set_variant(row.Number(2));
+            record.cells().rbegin()->variant() != row.Number(3)) {
+          record.add_cells()->set_variant(row.Number(3));
         }
         return ParseAttempt(row,
                             *record.mutable_cells()->rbegin()->add_attempts());
@@ -309,6 +348,8 @@ absl::StatusOr<v1::ReadReply> Store::Answer(const v1::ReadRequest& request) {
     ASSIGN_OR_RETURN(*reply.add_campaigns(), GetCampaign({request.campaign()}));
   } else if (request.has_programs()) {
     RETURN_IF_ERROR(ReadPrograms(request.programs(), reply));
+  } else if (request.has_nodes()) {
+    RETURN_IF_ERROR(ReadNodes(reply));
   } else if (request.has_blob()) {
     ASSIGN_OR_RETURN(*reply.mutable_blob(), GetBlob(request.blob()));
   } else {

@@ -38,6 +38,20 @@ class Store {
       const std::string& fingerprint, const std::string& name);
   absl::Status MarkFinished(CampaignId id);
   absl::Status AddHold(CampaignId id, const v1::Hold& hold);
+  absl::Status ClearHolds(CampaignId id);
+  absl::Status SetSpent(CampaignId id, Duration spent);
+  // A submitted campaign is one that `serve` takes up again when it starts.
+  absl::Status SetSubmitted(CampaignId id, bool submitted);
+  absl::StatusOr<std::vector<CampaignId>> Submitted();
+
+  absl::Status MarkGoodCheck(const std::string& node);
+  // Sets aside the node's attempts in `campaigns` since its last good check,
+  // and all that it delivers until it is released.
+  absl::Status Quarantine(const std::string& node, const std::string& why,
+                          const std::vector<CampaignId>& campaigns);
+  // Bad input if it is not quarantined.
+  absl::Status ReleaseNode(const std::string& node);
+  absl::StatusOr<std::map<std::string, std::string>> Quarantined();
 
   // False if this result was already stored. Bad input if it names no cell.
   absl::StatusOr<bool> AddResult(const v1::TaskResult& result);
@@ -61,6 +75,7 @@ class Store {
   absl::StatusOr<std::int64_t> SettingId(const v1::Setting& setting);
   absl::Status ParseAttempt(const Database::Row& row, v1::Attempt& attempt);
   absl::Status ReadPrograms(const v1::ProgramPage& page, v1::ReadReply& reply);
+  absl::Status ReadNodes(v1::ReadReply& reply);
   absl::Status ReadCells(std::uint64_t campaign, v1::ProgramRecord& record);
 
   const std::unique_ptr<Database> db_;

@@ -74,6 +74,12 @@ void SetVariables(const Environment& environment, Variables& variables) {
   }
 }
 
+bool IsRemote(const v1::Campaign& campaign) {
+  return std::ranges::any_of(
+      campaign.platforms(),
+      [](const v1::Platform& platform) { return IsRemote(platform); });
+}
+
 VariantView::VariantView(const v1::Campaign& campaign, std::size_t index)
     : campaign(campaign),
       index(index),

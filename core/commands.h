@@ -31,6 +31,12 @@ std::string Describe(const v1::Kind& kind);
 void Apply(const Variables& variables, Environment& environment);
 void SetVariables(const Environment& environment, Variables& variables);
 
+// True if its workers run on other hosts.
+inline bool IsRemote(const v1::Platform& platform) {
+  return platform.has_slurm() || platform.manual();
+}
+bool IsRemote(const v1::Campaign& campaign);
+
 // One variant of a campaign, with what it refers to. It holds references.
 struct VariantView {
   VariantView(const v1::Campaign& campaign, std::size_t index);

@@ -28,15 +28,26 @@ std::string WaitsFor(const Assessment& cell, const v1::Hold* hold) {
 
 }  // namespace
 
-bool Precedents::Add(std::uint32_t toolchain, const Assessment& cell) {
-  return SupportsInference(cell) &&
-         ++confirmed_[{toolchain, cell.outcome, cell.signature}] == needed_;
+bool Precedents::Add(std::uint32_t toolchain, CellKey key,
+                     const Assessment& cell) {
+  if (!SupportsInference(cell)) return false;
+  // Only as many are kept as inference rests on.
+  std::set<CellKey>& cells =
+      confirmed_[{toolchain, cell.outcome, cell.signature}];
+  return std::ssize(cells) < needed_ && cells.insert(key).second &&
+         std::ssize(cells) == needed_;
+}
+
+bool Precedents::Remove(CellKey key) {
+  return std::ranges::any_of(
+      confirmed_, [&](auto& entry) { return entry.second.erase(key) > 0; });
 }
 
 void Precedents::Apply(std::uint32_t toolchain, Assessment& cell) const {
   if (needed_ == 0 || !CanInfer(cell)) return;
   const auto found = confirmed_.find({toolchain, cell.outcome, cell.signature});
-  if (found != confirmed_.end() && found->second >= needed_) Infer(cell);
+  if (found != confirmed_.end() && std::ssize(found->second) >= needed_)
+    Infer(cell);
 }
 
 const Attempts& AttemptsOf(const v1::ProgramRecord& program,
@@ -68,6 +79,7 @@ void Judge::Survey(const v1::ProgramRecord& program) {
   for (const v1::CellResult& cell : program.cells()) {
     if (cell.attempts_size() < 2) continue;
     precedents_.Add(VariantView(campaign_, cell.variant()).variant.toolchain(),
+                    {program.index(), cell.variant()},
                     Assess(cell.attempts(), rules_[cell.variant()]));
   }
 }
@@ -76,11 +88,12 @@ const v1::Hold* Judge::HoldOn(const v1::ProgramRecord& program,
                               std::uint32_t variant) const {
   const auto own = cell_holds_.find({variant, program.index()});
   if (own != cell_holds_.end()) return own->second;
+  const v1::Hold* latest = nullptr;
   for (auto [it, end] = kind_holds_.equal_range(variant); it != end; ++it) {
     if (SameKind(it->second->kind(), program.program().kind()))
-      return it->second;
+      latest = it->second;
   }
-  return nullptr;
+  return latest;
 }
 
 std::vector<Cell> Judge::Cells(const v1::ProgramRecord& program) const {
@@ -108,7 +121,8 @@ std::vector<Cell> Judge::Cells(const v1::ProgramRecord& program) const {
       continue;
     }
     for (const v1::Attempt& attempt : attempts) {
-      if (attempt.outcome() == v1::INFRASTRUCTURE) continue;
+      if (attempt.outcome() == v1::INFRASTRUCTURE || attempt.set_aside())
+        continue;
       cell.banner = attempt.setting().banner();
       if (!attempt.setting().driver().empty())
         cell.drivers.insert(attempt.setting().driver());

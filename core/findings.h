@@ -17,7 +17,10 @@ class Precedents {
   explicit Precedents(int needed) : needed_(needed) {}
 
   // True if this cell is the one that made its signature a precedent.
-  bool Add(std::uint32_t toolchain, const Assessment& cell);
+  bool Add(std::uint32_t toolchain, CellKey key, const Assessment& cell);
+
+  // True if the cell had been counted.
+  bool Remove(CellKey key);
 
   // Settles `cell` as `inferred` if it has precedent.
   void Apply(std::uint32_t toolchain, Assessment& cell) const;
@@ -26,7 +29,7 @@ class Precedents {
   using Key = std::tuple<std::uint32_t, v1::Outcome, std::string>;
 
   int needed_;
-  std::map<Key, int> confirmed_;
+  std::map<Key, std::set<CellKey>> confirmed_;
 };
 
 struct Cell {

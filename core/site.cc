@@ -187,6 +187,9 @@ void ReadSlurm(TomlReader& reader, v1::Platform& platform) {
   reader.Get("constraint", *slurm.mutable_constraint());
   reader.Get("account", *slurm.mutable_account());
   reader.Get("qos", *slurm.mutable_qos());
+  reader.Get("cluster", *slurm.mutable_cluster());
+  if (Strings prefix; reader.GetWords("prefix", prefix))
+    slurm.mutable_prefix()->Assign(prefix.begin(), prefix.end());
   if (Strings nodes; reader.Get("nodes", nodes)) {
     slurm.set_nodes(absl::StrJoin(nodes, ","));
   }

@@ -83,6 +83,16 @@ bool TomlReader::Get(const std::string& key, int& value, int least, int most) {
   return true;
 }
 
+bool TomlReader::Get(const std::string& key, double& value) {
+  const toml::node* node = Take(key);
+  if (node == nullptr) return false;
+  const double number = node->value_or(0.0);
+  if (!(number >= 1e-6 && number <= 1e9))
+    return Expected(key, "a number above 0");
+  value = number;
+  return true;
+}
+
 bool TomlReader::Get(const std::string& key, Duration& value) {
   const toml::node* node = Take(key);
   if (node == nullptr) return false;

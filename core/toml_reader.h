@@ -32,6 +32,8 @@ class TomlReader {
   bool Get(const std::string& key, std::string& value);
   bool Get(const std::string& key, bool& value);
   bool Get(const std::string& key, int& value, int least, int most = 1 << 20);
+  // A number above 0.
+  bool Get(const std::string& key, double& value);
   bool Get(const std::string& key, Duration& value);
   // A list of strings, or one string.
   bool Get(const std::string& key, Strings& value);

@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t kMostNodesTried = 4;
 
 bool Counts(const v1::Attempt& attempt) {
-  return attempt.outcome() != v1::INFRASTRUCTURE;
+  return attempt.outcome() != v1::INFRASTRUCTURE && !attempt.set_aside();
 }
 
 // A program that finishes in most of the limit is slow, and does not hang.

@@ -16,6 +16,12 @@ namespace reprofarm {
 using Attempts = google::protobuf::RepeatedPtrField<v1::Attempt>;
 using NodeSet = std::set<std::string>;
 
+struct CellKey {
+  std::uint64_t program = 0;
+  std::uint32_t variant = 0;
+  friend auto operator<=>(const CellKey&, const CellKey&) = default;
+};
+
 enum class Verdict : std::uint8_t {
   kIncomplete,
   kCorrect,

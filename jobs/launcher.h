@@ -24,6 +24,8 @@ struct JobState {
   std::string reason;
   // It will never start.
   bool hopeless = false;
+  // Only its clean-up is left, which on a dead node lasts until that is back.
+  bool ending = false;
 };
 
 // By token.

@@ -1,16 +1,28 @@
 #include "jobs/local.h"
 
-#include <fcntl.h>
-
 #include "base/status.h"
 
 namespace reprofarm {
 
+namespace {
+
+// A pilot's log is locked for as long as the pilot has it open.
+bool InUse(const fs::path& log) {
+  return absl::IsUnavailable(TryLock(log).status());
+}
+
+}  // namespace
+
+LocalLauncher::LocalLauncher(fs::path logs) : logs_(std::move(logs)) {
+  std::error_code error;
+  for (fs::directory_iterator it(logs_, error), end; !error && it != end;
+       it.increment(error)) {
+    if (InUse(it->path())) adopted_.insert(it->path().stem());
+  }
+}
+
 absl::Status LocalLauncher::Submit(const PilotJob& job) {
-  const fs::path file = PilotLog(logs_, job.token);
-  const Fd log(
-      open(file.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
-  if (log.get() < 0) return ErrnoError(file.string());
+  ASSIGN_OR_RETURN(const Fd log, TryLock(PilotLog(logs_, job.token)));
   ASSIGN_OR_RETURN(Child child, Child::Start({.argv = job.argv,
                                               .env = CurrentEnvironment(),
                                               .out = log.get(),
@@ -21,6 +33,10 @@ absl::Status LocalLauncher::Submit(const PilotJob& job) {
 
 absl::StatusOr<JobStates> LocalLauncher::Poll() {
   JobStates states;
+  std::erase_if(adopted_, [&](const std::string& token) {
+    return !InUse(PilotLog(logs_, token));
+  });
+  for (const std::string& token : adopted_) states[token] = {};
   for (auto it = children_.begin(); it != children_.end();) {
     if (it->second.Running()) {
       states[it++->first] = {};
@@ -32,7 +48,10 @@ absl::StatusOr<JobStates> LocalLauncher::Poll() {
 }
 
 absl::Status LocalLauncher::Cancel(const Strings& tokens) {
-  for (const std::string& token : tokens) children_.erase(token);
+  for (const std::string& token : tokens) {
+    children_.erase(token);
+    adopted_.erase(token);
+  }
   return absl::OkStatus();
 }
 

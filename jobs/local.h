@@ -8,7 +8,8 @@ namespace reprofarm {
 // Pilots as processes on this machine.
 class LocalLauncher : public Launcher {
  public:
-  explicit LocalLauncher(fs::path logs) : logs_(std::move(logs)) {}
+  // Adopts the pilots that an earlier coordinator left running.
+  explicit LocalLauncher(fs::path logs);
 
   absl::Status Submit(const PilotJob& job) override;
   absl::StatusOr<JobStates> Poll() override;
@@ -17,6 +18,8 @@ class LocalLauncher : public Launcher {
  private:
   const fs::path logs_;
   std::map<std::string, Child> children_;
+  // They are not ours to signal: they end when their stream tells them to.
+  std::set<std::string> adopted_;
 };
 
 }  // namespace reprofarm

@@ -15,6 +15,7 @@ namespace {
 // sbatch retries for two minutes when the job table is full.
 constexpr Duration kCommandLimit = 150s;
 constexpr Duration kCancelPatience = 45s;
+constexpr Duration kCleanUpPatience = 5s;
 
 absl::Status CheckNames(const SlurmOptions& options, const Strings& partitions,
                         const std::vector<SlurmNode>& nodes) {
@@ -42,10 +43,25 @@ absl::Status CheckNames(const SlurmOptions& options, const Strings& partitions,
 
 }  // namespace
 
-Completed SlurmLauncher::Run(const Strings& argv) {
-  return runner_.Run({.argv = argv,
-                      .env = ForSlurm(CurrentEnvironment()),
-                      .limits = {.time_ms = kCommandLimit.count()}});
+Completed SlurmLauncher::Run(Strings argv) {
+  const auto run = [&](const Strings& words) {
+    Strings whole = options_.prefix;
+    Append(whole, words);
+    return runner_.Run({.argv = whole,
+                        .env = ForSlurm(CurrentEnvironment()),
+                        .limits = {.time_ms = kCommandLimit.count()}});
+  };
+  if (!options_.prefix.empty() && !prefix_is_shell_) {
+    // ssh hands its words to a shell, and sudo does not. Only trying tells.
+    Completed probe = run({"echo", "'word'"});
+    if (!probe.Succeeded()) return probe;
+    prefix_is_shell_ = probe.out.find("'word'") == std::string::npos;
+  }
+  if (!options_.cluster.empty())
+    argv.insert(argv.begin() + 1, "--clusters=" + options_.cluster);
+  if (prefix_is_shell_.value_or(false))
+    std::ranges::transform(argv, argv.begin(), ShellQuote);
+  return run(argv);
 }
 
 absl::StatusOr<std::string> SlurmLauncher::Query(const Strings& argv) {
@@ -125,17 +141,21 @@ absl::StatusOr<JobStates> SlurmLauncher::Poll() {
 
 absl::Status SlurmLauncher::Cancel(const Strings& tokens) {
   for (const std::string& token : tokens) {
-    RETURN_IF_ERROR(Query({"scancel", absl::StrCat("--user=", getuid()),
-                           "--name=" + options_.job_prefix + token})
-                        .status());
+    Strings scancel = {"scancel", "--name=" + options_.job_prefix + token};
+    // Behind a prefix we may be another user, and the name alone must do.
+    if (options_.prefix.empty())
+      scancel.push_back(absl::StrCat("--user=", getuid()));
+    RETURN_IF_ERROR(Query(scancel).status());
   }
-  const Instant deadline = Now() + kCancelPatience;
+  const Instant began = Now();
+  const Instant deadline = began + kCancelPatience;
   for (Duration nap = 100ms; Now() < deadline;
        nap = std::min<Duration>(2 * nap, 10s)) {
     std::this_thread::sleep_for(nap);
     ASSIGN_OR_RETURN(const JobStates left, Poll());
     if (std::ranges::none_of(tokens, [&](const std::string& token) {
-          return left.contains(token);
+          return left.contains(token) &&
+                 !(left.at(token).ending && Now() - began > kCleanUpPatience);
         })) {
       return absl::OkStatus();
     }

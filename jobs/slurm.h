@@ -17,6 +17,9 @@ struct SlurmOptions {
   int cpus = 1;
   Duration time{};
   Strings sbatch_args;
+  // Words that go before each command.
+  Strings prefix;
+  std::string cluster;
   // Starts the name of each of this farm's jobs; the token follows.
   std::string job_prefix;
   fs::path logs;
@@ -42,13 +45,14 @@ class SlurmLauncher : public Launcher {
   Strings SubmitCommand(const PilotJob& job) const;
 
  private:
-  Completed Run(const Strings& argv);
+  Completed Run(Strings argv);
   absl::StatusOr<std::string> Query(const Strings& argv);
   absl::Status CheckTime(const Strings& partitions);
   absl::Status Sbatch(PilotJob job, const Strings& extra);
 
   const SlurmOptions options_;
   Runner runner_;
+  std::optional<bool> prefix_is_shell_;
   // Set by Nodes: those that lie outside `nodes`.
   std::optional<std::set<std::string>> outside_;
 };

@@ -62,7 +62,8 @@ JobStates ParseQueue(absl::string_view text, const std::string& prefix) {
     const bool pending = job[1] == "PENDING";
     states[job[0]] = {.pending = pending,
                       .reason = pending && job[2] != "None" ? job[2] : "",
-                      .hopeless = pending && MatchesAny(kHopeless, job[2])};
+                      .hopeless = pending && MatchesAny(kHopeless, job[2]),
+                      .ending = job[1] == "COMPLETING"};
   }
   return states;
 }
@@ -151,7 +152,8 @@ absl::Status SubmitStatus(const Completed& sbatch) {
   static const RE2 kPassing(
       "(?:Max|Grp)Submit|Unable to contact slurm controller|temporarily "
       "(?:unable|unavailable|disabled)|Connection (?:refused|reset|timed out)|"
-      "in standby mode|Required partition not available|try again");
+      "ssh: connect to host|Connection closed by|in standby mode|Required "
+      "partition not available|try again");
   static const RE2 kNoNode("Requested node configuration is not available");
   const std::string text = Printable(absl::StripAsciiWhitespace(sbatch.err));
   const std::string message =

@@ -53,6 +53,11 @@ absl::StatusOr<v1::ReadReply> CallRead(const v1::Credentials& credentials,
   return Call<v1::ReadReply>(credentials, request, &v1::Farm::Stub::Read);
 }
 
+absl::StatusOr<v1::ControlReply> CallControl(const v1::Credentials& credentials,
+                                             v1::ControlRequest request) {
+  return Call<v1::ControlReply>(credentials, request, &v1::Farm::Stub::Control);
+}
+
 struct WorkStream::State {
   std::unique_ptr<v1::Farm::Stub> stub;
   grpc::ClientContext context;

@@ -8,9 +8,12 @@
 
 namespace reprofarm {
 
-// Fills in the request's versions. Unavailable: no coordinator answered.
+// These fill in the request's versions. Unavailable: no coordinator answered.
 absl::StatusOr<v1::ReadReply> CallRead(const v1::Credentials& credentials,
                                        v1::ReadRequest request);
+
+absl::StatusOr<v1::ControlReply> CallControl(const v1::Credentials& credentials,
+                                             v1::ControlRequest request);
 
 // A worker's stream. One thread may read while another writes.
 class WorkStream {

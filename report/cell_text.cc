@@ -10,7 +10,7 @@ namespace reprofarm {
 const v1::Attempt* TypicalAttempt(const Attempts& attempts,
                                   const Assessment& assessment) {
   for (const v1::Attempt& attempt : attempts) {
-    if (attempt.outcome() == assessment.outcome &&
+    if (!attempt.set_aside() && attempt.outcome() == assessment.outcome &&
         attempt.signature() == assessment.signature)
       return &attempt;
   }

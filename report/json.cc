@@ -44,6 +44,7 @@ Json AttemptJson(const v1::Attempt& attempt, bool evidence) {
                         : Json(attempt.exit_code())},
       {"signal", attempt.signal() == 0 ? Json() : Json(attempt.signal())},
       {"shared_gpu", attempt.shared_gpu()},
+      {"set_aside", attempt.set_aside()},
       {"ignored_directive", attempt.ignored_directive()},
       {"exit_status_only", attempt.exit_status_only()},
       {"started_ms", attempt.started_ms()},

@@ -49,6 +49,7 @@ absl::Status ReadAttempt(const Json& json, v1::Attempt& attempt) {
   attempt.set_output(Text(json, "output"));
   attempt.set_generic(Optional<bool>(json, "generic"));
   attempt.set_ran(Optional<bool>(json, "ran"));
+  attempt.set_set_aside(Optional<bool>(json, "set_aside"));
   attempt.set_shared_gpu(Optional<bool>(json, "shared_gpu"));
   attempt.set_ignored_directive(Optional<bool>(json, "ignored_directive"));
   attempt.set_exit_status_only(Optional<bool>(json, "exit_status_only"));

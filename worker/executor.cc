@@ -1,6 +1,8 @@
 #include "worker/executor.h"
 
+#include "absl/strings/str_cat.h"
 #include "core/outcome.h"
+#include "worker/canary.h"
 
 namespace reprofarm {
 namespace {
@@ -63,8 +65,39 @@ void Executor::Start(Job job, Done done) {
   flight->result.set_campaign(task.campaign());
   flight->result.set_program(task.program_index());
   cores_.Add(task.confirming(), [this, flight](int, Runner& runner) {
-    if (flight->generation == generation_) BuildStage(flight, runner);
+    if (flight->generation == generation_ && !flight->job.open->closed)
+      BuildStage(flight, runner);
   });
+}
+
+void Executor::Check(Job canary, std::function<void(std::string)> done) {
+  cores_.Add(/*urgent=*/true,
+             [this, canary = std::move(canary), done = std::move(done)](
+                 int, Runner& runner) { done(CheckNode(canary, runner)); });
+}
+
+std::string Executor::CheckNode(const Job& canary, Runner& runner) {
+  Flight flight{.job = canary, .build = builds_.Take(canary, runner)};
+  std::vector<std::unique_lock<std::mutex>> turns;
+  std::vector<std::unique_lock<std::shared_mutex>> uses;
+  for (GpuLock& lock : gpu_locks_) turns.emplace_back(lock.turn);
+  for (GpuLock& lock : gpu_locks_) uses.emplace_back(lock.use);
+  if (const absl::Status status = node_.Recheck(runner); !status.ok())
+    return std::string(status.message());
+  // A compiler that fails is not the doing of a GPU that hung.
+  if (!flight.build->ok()) return "";
+  for (int gpu = node_.gpus() == 0 ? -1 : 0; gpu < node_.gpus(); ++gpu) {
+    flight.result.clear_cells();
+    *flight.AddCell(canary.task.variants(0)).add_attempts() =
+        RunOnce(flight, canary.view(), gpu, runner);
+    const std::string problem = JudgeCanary(canary, flight.result)[0].problem();
+    if (!problem.empty()) {
+      return absl::StrCat(gpu < 0 ? "" : absl::StrCat("on GPU ", gpu, ", "),
+                          "with ", canary.view().toolchain.name(), ", ",
+                          problem);
+    }
+  }
+  return "";
 }
 
 v1::Attempt Executor::BlankAttempt(const Flight& flight, int gpu) const {

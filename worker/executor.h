@@ -27,6 +27,10 @@ class Executor {
   // Calls `done` from another thread, unless the job is dropped.
   void Start(Job job, Done done);
 
+  // Has the helper check every GPU, then runs `canary` on each, with nothing
+  // else on it. `done` gets what is wrong with the node, or empty text.
+  void Check(Job canary, std::function<void(std::string)> done);
+
   // Drops the jobs that have not begun to build.
   void DropWaiting() { ++generation_; }
 
@@ -40,6 +44,7 @@ class Executor {
     std::shared_mutex use;
   };
 
+  std::string CheckNode(const Job& canary, Runner& runner);
   void BuildStage(const std::shared_ptr<Flight>& flight, Runner& runner);
   void RunStage(Flight& flight, int gpu, Runner& runner);
   void RunOnGpu(Flight& flight, int gpu, Runner& runner);

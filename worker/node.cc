@@ -109,7 +109,8 @@ absl::Status Node::OpenGpus() {
     break;
   }
   ASSIGN_OR_RETURN(report_, ProbeGpus(platform_.api(), env, runner));
-  RETURN_IF_ERROR(CheckGpus());
+  RETURN_IF_ERROR(CheckGpus(report_));
+  helper_env_ = env;
 
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return ErrnoError("pipe");
@@ -123,9 +124,21 @@ absl::Status Node::OpenGpus() {
   return absl::OkStatus();
 }
 
-absl::Status Node::CheckGpus() const {
-  for (std::size_t i = 0; i < report_.gpus.size(); ++i) {
-    const Gpu& gpu = report_.gpus[i];
+absl::Status Node::Recheck(Runner& runner) const {
+  if (report_.gpus.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const GpuReport now,
+                   ProbeGpus(platform_.api(), helper_env_, runner));
+  if (now.gpus.size() != report_.gpus.size()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("only ", now.gpus.size(), " of its ",
+                     Count(report_.gpus.size(), "GPU"), " answer"));
+  }
+  return CheckGpus(now);
+}
+
+absl::Status Node::CheckGpus(const GpuReport& report) const {
+  for (std::size_t i = 0; i < report.gpus.size(); ++i) {
+    const Gpu& gpu = report.gpus[i];
     if (!gpu.error.empty()) {
       return absl::FailedPreconditionError(
           absl::StrCat("GPU ", i, " (", gpu.name, ") is broken: ", gpu.error));

@@ -45,6 +45,9 @@ class Node {
   int gpus() const { return static_cast<int>(report_.gpus.size()); }
   std::string Hardware() const;
 
+  // Asks the helper again whether all of its GPUs are there and sound.
+  absl::Status Recheck(Runner& runner) const;
+
   // `gpu` is an index, or -1 for none.
   v1::Setting SettingOn(int gpu) const;
   // Lets a run see just that GPU, and tells it the node's name.
@@ -57,13 +60,14 @@ class Node {
         scratch_(std::move(scratch)) {}
 
   absl::Status OpenGpus();
-  absl::Status CheckGpus() const;
+  absl::Status CheckGpus(const GpuReport& report) const;
 
   const v1::Platform platform_;
   const std::string name_;
   Fd scratch_lock_;
   TempFolder scratch_;
   GpuReport report_;
+  Environment helper_env_;
   // What the scheduler calls each GPU; empty if it did not choose any.
   Strings device_names_;
   // While one process holds the driver open, the others start faster.

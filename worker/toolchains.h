@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -55,6 +56,8 @@ struct OpenCampaign {
   const std::uint64_t id;
   const v1::Campaign campaign;
   std::vector<std::unique_ptr<InstalledToolchain>> toolchains;
+  // It has ended, so its jobs that have not begun are dropped.
+  mutable std::atomic<bool> closed = false;
 };
 
 }  // namespace reprofarm

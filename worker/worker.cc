@@ -152,11 +152,13 @@ class Worker {
     for (const v1::Blob& blob : message.blobs()) OnBlob(blob);
     for (const v1::CanaryTask& canary : message.canaries()) OnCanary(canary);
     if (!message.tasks().empty() || !message.blobs().empty()) OnTasks(message);
+    if (message.has_check()) OnCheck(message.check());
     for (const std::uint64_t lease : message.acknowledged()) {
       unacknowledged_.erase(lease);
     }
     for (const std::uint64_t campaign : message.close()) {
-      campaigns_.erase(campaign);
+      if (const auto open = campaigns_.extract(campaign))
+        open.mapped()->closed = true;
       executor_->Forget(campaign);
     }
   }
@@ -212,6 +214,21 @@ class Worker {
         });
       });
     }
+  }
+
+  void OnCheck(const v1::CanaryTask& task) {
+    executor_->Check(
+        CanaryJobs(campaigns_.at(task.campaign()), task).at(0),
+        [this](const std::string& problem) {
+          mailbox_.Post([this, problem] {
+            v1::WorkerMessage message;
+            message.mutable_checked()->set_problem(Printable(problem));
+            // A check that fails because the job is ending must not condemn the
+            // node.
+            held_.emplace(Now() + (problem.empty() ? 0s : 1s),
+                          std::move(message));
+          });
+        });
   }
 
   // Starts each task whose files are here, and asks for the files of the

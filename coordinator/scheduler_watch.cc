@@ -1,0 +1,191 @@
+// The scheduler's watch over nodes and budgets, and its account of itself.
+#include "base/status.h"
+#include "coordinator/scheduler.h"
+
+namespace reprofarm {
+namespace {
+
+// The last fifth of a budget is for confirming what the rest has found.
+constexpr double kShareForFirstRuns = 0.8;
+constexpr Duration kRecordSpendingEvery = 10s;
+
+}  // namespace
+
+void Scheduler::AskForCheck(Worker& worker, const v1::TaskResult& result) {
+  const auto campaign = campaigns_.find({result.campaign()});
+  if (campaign == campaigns_.end()) return;
+  for (const v1::CellResult& cell : result.cells()) {
+    const bool alarming =
+        std::ranges::any_of(cell.attempts(), [](const v1::Attempt& attempt) {
+          return attempt.outcome() == v1::HANG ||
+                 attempt.outcome() == v1::GPU_FAULT ||
+                 attempt.outcome() == v1::HOST_FALLBACK;
+        });
+    if (!alarming) continue;
+    if (auto check = campaign->second.backlog.CheckFor(
+            {result.program(), cell.variant()})) {
+      worker.check_wanted = std::move(check);
+    }
+  }
+}
+
+void Scheduler::SendCheck(Worker& worker) {
+  // One at a time. What goes wrong meanwhile is covered by the next.
+  if (worker.checking || !worker.check_wanted) return;
+  v1::CanaryTask check = *std::exchange(worker.check_wanted, std::nullopt);
+  if (!worker.open.contains({check.campaign()})) return;
+  worker.checking = true;
+  *effects_.messages[worker.taker.id].mutable_check() = std::move(check);
+}
+
+void Scheduler::OnChecked(Worker& worker, const v1::CheckResult& result,
+                          Instant now) {
+  worker.checking = false;
+  if (!result.problem().empty()) {
+    Quarantine(std::string(worker.taker.node), result.problem(), now);
+  } else if (!worker.check_wanted) {
+    Vouch(worker.taker.node);
+  }
+}
+
+void Scheduler::Vouch(const std::string& node) {
+  const bool doubted = std::ranges::any_of(campaigns_, [&](const auto& entry) {
+    return entry.second.backlog.health().Doubted(node);
+  });
+  if (!doubted) effects_.good_checks.insert(node);
+}
+
+void Scheduler::Quarantine(const std::string& node, const std::string& why,
+                           Instant now) {
+  if (!quarantined_.emplace(node, why).second) return;
+  effects_.quarantines.emplace(node, why);
+  effects_.good_checks.erase(node);
+  effects_.Notify(Notice::kWarning,
+                  absl::StrCat(node,
+                               " is quarantined, and what it did since its "
+                               "last good check is run again: ",
+                               why));
+  std::vector<WorkerId> there;
+  for (const auto& [id, worker] : workers_) {
+    if (worker.taker.node == node) there.push_back(id);
+  }
+  for (const WorkerId id : there) Release(id, now);
+  for (auto& [pool, fleet] : fleets_) fleet.SetQuarantined(quarantined_);
+  for (auto& [id, campaign] : campaigns_) campaign.stale = true;
+}
+
+void Scheduler::OnNodeReleased(const std::string& node) {
+  quarantined_.erase(node);
+  for (auto& [pool, fleet] : fleets_) fleet.SetQuarantined(quarantined_);
+}
+
+// Evidence has been withdrawn, and any verdict may rest on it. That is rare, so
+// the campaign is read again as after a restart; open leases end as late
+// results.
+void Scheduler::Reread(CampaignId id) {
+  const Campaign old = std::move(campaigns_.extract(id).mapped());
+  OnCampaign(id, old.backlog.campaign(), old.backlog.canaries_only(),
+             old.spent);
+  campaigns_.at(id).served = old.served;
+  for (auto& [worker_id, worker] : workers_) {
+    for (auto& [lease_id, lease] : worker.leases) {
+      if (lease.campaign == id) lease.cells.clear();
+    }
+  }
+}
+
+void Scheduler::WatchNodes(Instant now) {
+  std::vector<CampaignId> stale;
+  for (auto& [id, campaign] : campaigns_) {
+    for (const auto& [node, why] :
+         std::map(campaign.backlog.health().condemned()))
+      Quarantine(node, why, now);
+  }
+  for (const auto& [id, campaign] : campaigns_) {
+    if ((campaign.stale || campaign.backlog.stale()) &&
+        !campaign.backlog.abandoned())
+      stale.push_back(id);
+  }
+  if (stale.empty()) return;
+  std::erase_if(effects_.reloads, [&](const Reload& reload) {
+    return Contains(stale, reload.campaign);
+  });
+  for (const CampaignId id : stale) Reread(id);
+}
+
+void Scheduler::Charge(Duration elapsed) {
+  for (const auto& [id, worker] : workers_) {
+    std::set<CampaignId> payers;
+    for (const auto& [lease_id, lease] : worker.leases) {
+      if (campaigns_.contains(lease.campaign)) payers.insert(lease.campaign);
+    }
+    // An idle worker is kept for all the campaigns that could use it.
+    for (const auto& [campaign_id, campaign] : campaigns_) {
+      if (worker.leases.empty() && campaign.backlog.Uses(worker.taker.pool))
+        payers.insert(campaign_id);
+    }
+    for (const CampaignId payer : payers)
+      campaigns_.at(payer).spent += elapsed / std::ssize(payers);
+  }
+}
+
+void Scheduler::WatchBudgets(Duration elapsed) {
+  Charge(elapsed);
+  for (auto& [id, campaign] : campaigns_) {
+    if (campaign.spent - campaign.recorded >= kRecordSpendingEvery) {
+      effects_.spent[id] = campaign.recorded = campaign.spent;
+    }
+    const Duration budget(campaign.backlog.campaign().budget_ms());
+    if (budget == 0ms) continue;
+    if (campaign.spent >= budget) {
+      campaign.backlog.Abandon(
+          "the budget of node-hours is spent; a larger --node-hours goes on",
+          effects_);
+    } else if (campaign.spent >= budget * kShareForFirstRuns) {
+      campaign.backlog.StopFirstRuns(
+          "the rest of the budget of node-hours was kept for confirming; a "
+          "larger --node-hours goes on",
+          effects_);
+    }
+  }
+}
+
+void Scheduler::OnCancel(CampaignId id) {
+  campaigns_.at(id).backlog.Abandon("the campaign was cancelled", effects_);
+}
+
+v1::FarmStatus Scheduler::Status(Instant now) const {
+  v1::FarmStatus farm;
+  for (const auto& [id, campaign] : campaigns_) {
+    v1::CampaignStatus& status = *farm.add_campaigns();
+    const Progress& progress = campaign.backlog.progress();
+    status.set_id(id.value);
+    status.set_name(campaign.backlog.campaign().name());
+    status.set_running(true);
+    status.set_cells(progress.total);
+    status.set_spent_ms(campaign.spent.count());
+    status.set_budget_ms(campaign.backlog.campaign().budget_ms());
+    status.mutable_verdicts()->Assign(progress.settled.cells.begin(),
+                                      progress.settled.cells.end());
+    for (const auto& [why, cells] : campaign.backlog.Waiting()) {
+      v1::Waiting& waiting = *status.add_waiting();
+      waiting.set_reason(why);
+      waiting.set_cells(cells);
+    }
+  }
+  for (const auto& [pool, fleet] : fleets_) fleet.Describe(now, farm);
+  for (const auto& [id, worker] : workers_) {
+    v1::PilotStatus& pilot = *farm.add_pilots();
+    pilot.set_platform(fleets_.at(worker.taker.pool).platform().name());
+    pilot.set_token(worker.pilot);
+    pilot.set_node(worker.taker.node);
+    pilot.set_state("running");
+    pilot.set_detail(worker.slots == 0 ? "checks its node"
+                     : worker.leases.empty()
+                         ? "has no work yet"
+                         : "holds " + Count(worker.leases.size(), "task"));
+  }
+  return farm;
+}
+
+}  // namespace reprofarm
