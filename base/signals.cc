@@ -21,8 +21,6 @@ void CatchStopSignals() {
   }
   // A closed pipe on our output must not cut the clean-up short.
   std::signal(SIGPIPE, SIG_IGN);
-  // Nor must a limit on file sizes, which is a full disk by another name.
-  std::signal(SIGXFSZ, SIG_IGN);
 }
 
 int StopSignal() { return received; }

@@ -1,3 +1,4 @@
+#include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <map>
@@ -59,6 +60,8 @@ int main(int argc, char** argv) {
   using reprofarm::Exit;
   // gRPC logs what we report better ourselves.
   setenv("GRPC_VERBOSITY", "NONE", /*replace=*/0);
+  // A limit on file sizes is a full disk by another name, and gets its message.
+  std::signal(SIGXFSZ, SIG_IGN);
   const absl::StatusOr<Exit> exit = reprofarm::Main(argc, argv);
   if (exit.ok()) return static_cast<int>(*exit);
   std::cerr << "reprofarm: " << reprofarm::Printable(exit.status().message())

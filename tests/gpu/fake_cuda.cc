@@ -3,6 +3,8 @@
 // for memory. Its JIT knows one kernel a module, which stores the sum of the
 // constants of its `mov.u32` and `add.u32` lines through its first parameter.
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
@@ -19,6 +21,7 @@ namespace {
 constexpr int kDeviceUnavailable = 46;
 constexpr int kInvalidContext = 201;
 constexpr int kNotFound = 500;
+constexpr int kUnknown = 999;
 constexpr int kJitOptimizationLevel = 7;
 
 // The physical index of each visible device. A context points at an element.
@@ -70,6 +73,8 @@ extern "C" {
 
 int cuInit(unsigned /*flags*/) {
   if (const int code = Number("FAKE_GPU_INIT_ERROR", 0); code != 0) return code;
+  // Lets a GPU fail in the middle of a campaign, once this file is there.
+  if (access(Text("FAKE_GPU_LOST_IF", ""), F_OK) == 0) return kUnknown;
   if (visible.empty()) visible = VisibleDevices();
   return visible.empty() ? kNoDevice : kSuccess;
 }
@@ -88,7 +93,7 @@ int cuGetErrorName(int code, const char** name) {
     case 803:
       *name = "CUDA_ERROR_SYSTEM_DRIVER_MISMATCH";
       return kSuccess;
-    case 999:
+    case kUnknown:
       *name = "CUDA_ERROR_UNKNOWN";
       return kSuccess;
     default:
