@@ -63,15 +63,16 @@ bool Backlog::Uses(const std::string& pool) const {
 }
 
 bool Backlog::HasWork(const Lane& lane) const {
+  if (abandoned_) return false;
   if (canaries_only_) return !lane.ever_passed && !lane.hold;
   return !lane.fresh.empty() || !lane.queues.empty();
 }
 
 bool Backlog::Ended() const {
-  return abandoned_ || (active_.empty() && reloading_ == 0 &&
-                        std::ranges::none_of(lanes_, [&](const Lane& lane) {
-                          return lane.unread > 0 || HasWork(lane);
-                        }));
+  return active_.empty() && reloading_ == 0 &&
+         std::ranges::none_of(lanes_, [&](const Lane& lane) {
+           return lane.unread > 0 || HasWork(lane);
+         });
 }
 
 std::uint8_t& Backlog::MarkOf(CellKey key) {
@@ -94,7 +95,6 @@ std::uint32_t Backlog::ToolchainOf(std::uint32_t variant) const {
 }
 
 void Backlog::RequestLoads(Effects& effects) {
-  if (abandoned_) return;
   for (std::size_t i = 0; i < lanes_.size(); ++i) {
     Lane& lane = lanes_[i];
     if (lane.loading || lane.unread == 0 || lane.fresh.size() >= kLoadSize)
@@ -127,7 +127,8 @@ void Backlog::OnLoaded(const Load& load, std::vector<LoadedCell> cells,
     if (cell.builds_by_mode) builds_by_mode_[cell.program] = true;
     if (cell.exempt) {
       Settle(key, *cell.exempt);
-    } else if (cell.attempts.empty() && !lane.hold && !first_runs_stopped_) {
+    } else if (cell.attempts.empty() && !lane.hold && !first_runs_stopped_ &&
+               !abandoned_) {
       MarkOf(key) = kFresh;
       lane.fresh.push_back(cell.program);
     } else {
@@ -197,6 +198,7 @@ void Backlog::OnAttempts(CellKey key, const Attempts& attempts,
 }
 
 void Backlog::OnLeaseEnded(CellKey key, bool blame, Effects& effects) {
+  if (abandoned_) return;
   ActiveCell& cell = active_.at(key);
   cell.leased = false;
   cell.workers_lost += blame ? 1 : 0;
@@ -213,19 +215,11 @@ void Backlog::Reconsider(CellKey key, Effects& effects) {
   if (assessment.stage == Stage::kDone) {
     if (cell.suspect) health_.OnVerdict(key.program, assessment, cell.attempts);
     Settle(key, assessment.verdict);
-    if (!precedents_.Add(toolchain, key, assessment)) return;
-    std::vector<CellKey> waiting;
-    for (const auto& [other, state] : active_) {
-      if (!state.leased && ToolchainOf(other.variant) == toolchain) {
-        waiting.push_back(other);
-      }
-    }
-    for (const CellKey other : waiting) {
-      if (active_.contains(other)) Reconsider(other, effects);
-    }
+    if (precedents_.Add(toolchain, key, assessment))
+      ApplyPrecedents(toolchain, effects);
     return;
   }
-  if (lane.hold ||
+  if (lane.hold || abandoned_ ||
       (first_runs_stopped_ && assessment.stage == Stage::kFirstRun)) {
     return Settle(key, Verdict::kIncomplete);
   }
@@ -262,6 +256,26 @@ void Backlog::Reconsider(CellKey key, Effects& effects) {
   cell.queued = std::move(placement);
 }
 
+void Backlog::ApplyPrecedents(std::uint32_t toolchain, Effects& effects) {
+  std::vector<CellKey> waiting;
+  for (const auto& [key, cell] : active_) {
+    if (!cell.leased && ToolchainOf(key.variant) == toolchain)
+      waiting.push_back(key);
+  }
+  for (const CellKey key : waiting) {
+    if (active_.contains(key)) Reconsider(key, effects);
+  }
+  std::vector<CellKey> inferred;
+  for (auto& [key, assessment] : inferable_) {
+    precedents_.Apply(ToolchainOf(key.variant), assessment);
+    if (assessment.verdict == Verdict::kInferred) inferred.push_back(key);
+  }
+  for (const CellKey key : inferred) {
+    Unsettle(key);
+    Settle(key, Verdict::kInferred);
+  }
+}
+
 void Backlog::Dequeue(CellKey key, ActiveCell& cell) {
   if (!cell.queued) return;
   auto& queues = lanes_[cell.lane].queues;
@@ -277,6 +291,10 @@ void Backlog::Settle(CellKey key, Verdict verdict) {
     ActiveCell& cell = found->second;
     const std::optional<v1::Hold>& hold = lanes_[cell.lane].hold;
     dropped = hold && hold->dropped() && cell.attempts.empty();
+    if (verdict == Verdict::kIncomplete && !cell.attempts.empty()) {
+      Assessment assessment = Assess(cell.attempts, rules_[key.variant]);
+      if (CanInfer(assessment)) inferable_[key] = std::move(assessment);
+    }
     progress_.confirming -= cell.suspect ? 1 : 0;
     Dequeue(key, cell);
     active_.erase(found);
@@ -291,6 +309,7 @@ void Backlog::Settle(CellKey key, Verdict verdict) {
 }
 
 void Backlog::Unsettle(CellKey key) {
+  inferable_.erase(key);
   const std::uint8_t mark = MarkOf(key);
   if (mark == kDropped) ++progress_.total;
   if (mark < kUnread) --progress_.settled[static_cast<Verdict>(mark)];

@@ -62,7 +62,8 @@ class Backlog {
   // The cells that have not ended, by what they wait for.
   std::map<std::string, std::uint64_t> Waiting() const;
 
-  // Ends the campaign now; what is unfinished is `incomplete`.
+  // Leaves what is unfinished `incomplete`. The campaign ends once the rest of
+  // its cells are read, since they may have verdicts from an earlier start.
   void Abandon(const std::string& reason, Effects& effects);
   // Gives up on the cells that have not been tried, and goes on confirming.
   void StopFirstRuns(const std::string& reason, Effects& effects);
@@ -137,6 +138,7 @@ class Backlog {
   void Activate(std::size_t lane, std::uint64_t program, Attempts attempts,
                 Effects& effects);
   void Reconsider(CellKey key, Effects& effects);
+  void ApplyPrecedents(std::uint32_t toolchain, Effects& effects);
   void Dequeue(CellKey key, ActiveCell& cell);
   void Settle(CellKey key, Verdict verdict);
   void Unsettle(CellKey key);
@@ -162,6 +164,8 @@ class Backlog {
   std::size_t reloading_ = 0;
   Progress progress_;
   Precedents precedents_;
+  // Cells that ended `incomplete`, and that a precedent would still settle.
+  std::map<CellKey, Assessment> inferable_;
   NodeHealth health_;
   bool stale_ = false;
   bool abandoned_ = false;

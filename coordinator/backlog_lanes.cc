@@ -16,8 +16,6 @@ v1::Hold Backlog::HoldFor(const Lane& lane, const std::string& reason) const {
   hold.set_variant(lane.variant);
   *hold.mutable_kind() = lane.kind;
   hold.set_reason(reason);
-  hold.set_dropped(VariantView(campaign_, lane.variant).toolchain.detected() &&
-                   !lane.ever_passed && !lane.problem.empty());
   return hold;
 }
 
@@ -38,12 +36,11 @@ void Backlog::StopFirstRuns(const std::string& reason, Effects& effects) {
 
 void Backlog::Abandon(const std::string& reason, Effects& effects) {
   if (std::exchange(abandoned_, true)) return;
-  for (const Lane& lane : lanes_) {
+  for (Lane& lane : lanes_) {
     if (!lane.hold) effects.holds.emplace_back(id_, HoldFor(lane, reason));
+    FlushFresh(lane, effects);
   }
-  progress_.settled[Verdict::kIncomplete] +=
-      progress_.total - progress_.settled.Total();
-  progress_.confirming = 0;
+  while (!active_.empty()) Reconsider(active_.begin()->first, effects);
 }
 
 std::optional<v1::CanaryTask> Backlog::CheckFor(CellKey key) const {
@@ -94,6 +91,9 @@ std::map<std::string, std::uint64_t> Backlog::Waiting() const {
 void Backlog::GiveUpLane(Lane& lane, const std::string& reason,
                          Effects& effects) {
   lane.hold = HoldFor(lane, reason);
+  lane.hold->set_dropped(
+      VariantView(campaign_, lane.variant).toolchain.detected() &&
+      !lane.ever_passed && !lane.problem.empty());
   effects.holds.emplace_back(id_, *lane.hold);
   FlushFresh(lane, effects);
   while (!lane.queues.empty()) {
@@ -120,7 +120,7 @@ void Backlog::OnCanary(const Taker& taker, const v1::CanaryResult& result,
                        Effects& effects) {
   const std::optional<std::size_t> index =
       LaneOf(result.variant(), result.kind());
-  if (!index) return;
+  if (!index || abandoned_) return;
   Lane& lane = lanes_[*index];
   const auto canary = lane.canaries.find(taker.id);
   if (canary == lane.canaries.end() || canary->second != Lane::Canary::kRunning)
@@ -139,7 +139,7 @@ void Backlog::OnCanary(const Taker& taker, const v1::CanaryResult& result,
   }
 
   canary->second = Lane::Canary::kFailed;
-  lane.broken_nodes.insert(taker.node);
+  const bool another_node = lane.broken_nodes.insert(taker.node).second;
   lane.problem = absl::StrCat(view.toolchain.name(), " is broken on ",
                               view.platform.name(), ": ", FirstLine(problem));
   if (lane.problem.ends_with(':')) lane.problem.pop_back();
@@ -154,9 +154,10 @@ void Backlog::OnCanary(const Taker& taker, const v1::CanaryResult& result,
               : absl::StrCat(view.Label(), " (", Describe(lane.kind), ", node ",
                              taker.node, "): ", problem));
   }
-  // One node may be to blame. A toolchain that has worked gets more chances.
+  // One node may be to blame, however many workers say so from there. A
+  // toolchain that has worked gets more chances.
   const std::size_t chances = canaries_only_ ? 1 : lane.ever_passed ? 4 : 2;
-  if (!lane.hold && lane.ready_nodes.empty() &&
+  if (another_node && !lane.hold && lane.ready_nodes.empty() &&
       std::cmp_greater_equal(++lane.broken_in_a_row,
                              std::min(chances, NodeCount(view.platform)))) {
     GiveUpLane(lane, lane.problem, effects);

@@ -87,6 +87,11 @@ void Scheduler::Reread(CampaignId id) {
   OnCampaign(id, old.backlog.campaign(), old.backlog.canaries_only(),
              old.spent);
   campaigns_.at(id).served = old.served;
+  if (old.backlog.abandoned()) {
+    // The store has its holds already.
+    Effects recorded;
+    campaigns_.at(id).backlog.Abandon("", recorded);
+  }
   for (auto& [worker_id, worker] : workers_) {
     for (auto& [lease_id, lease] : worker.leases) {
       if (lease.campaign == id) lease.cells.clear();
@@ -102,9 +107,7 @@ void Scheduler::WatchNodes(Instant now) {
       Quarantine(node, why, now);
   }
   for (const auto& [id, campaign] : campaigns_) {
-    if ((campaign.stale || campaign.backlog.stale()) &&
-        !campaign.backlog.abandoned())
-      stale.push_back(id);
+    if (campaign.stale || campaign.backlog.stale()) stale.push_back(id);
   }
   if (stale.empty()) return;
   std::erase_if(effects_.reloads, [&](const Reload& reload) {
