@@ -1,0 +1,7 @@
+add_executable(sim_test sim_test.cc world.cc world_workers.cc)
+target_link_libraries(sim_test PRIVATE reprofarm_scheduler reprofarm_warnings GTest::gmock_main)
+gtest_discover_tests(sim_test DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
+
+add_executable(verdict_table verdict_table.cc)
+target_link_libraries(verdict_table PRIVATE reprofarm_core reprofarm_warnings)
+add_test(NAME VerdictTable.MeetsItsTargetsOnASample COMMAND verdict_table 2000)

@@ -1,0 +1,256 @@
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+#include <iostream>
+
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "tests/sim/world.h"
+
+namespace reprofarm {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Key;
+
+std::vector<Node> Nodes(int count) {
+  std::vector<Node> nodes;
+  for (int i = 1; i <= count; ++i) nodes.push_back({absl::StrCat("n", i)});
+  return nodes;
+}
+
+Submission RandomSubmission(Dice& dice, bool bad_node) {
+  Submission asked{.variants = 1 << dice.Between(0, 2)};
+  const int cells = dice.Between(12, 32);
+  for (int i = 0; i < cells / asked.variants; ++i) {
+    auto nature = dice.Chance(0.6) ? Nature::kSound
+                                   : static_cast<Nature>(dice.Between(1, 5));
+    // A one-off and a bad node make failures on two nodes: `intermittent`.
+    if (nature == Nature::kFailsOnce && bad_node) nature = Nature::kRejected;
+    asked.programs.push_back(nature);
+  }
+  if (dice.Chance(0.1)) asked.budget = 10s * dice.Between(3, 60);
+  if (dice.Chance(0.05)) asked.cancel_at = 10s * dice.Between(1, 40);
+  return asked;
+}
+
+Scenario RandomScenario(std::uint64_t seed) {
+  Dice dice(seed);
+  Scenario scenario{.seed = seed,
+                    .nodes = Nodes(dice.Between(1, 4)),
+                    .max_pilots = dice.Between(1, 4),
+                    .time_limit = dice.Chance(0.5) ? 3min : 60min,
+                    .faults_until = 1min * dice.Between(2, 20)};
+  // A lone node has no peer to show that it is bad.
+  const bool bad_node = scenario.nodes.size() > 1 && dice.Chance(0.5);
+  if (bad_node) {
+    scenario.nodes[0].defect = static_cast<Defect>(dice.Between(1, 3));
+    scenario.nodes[0].breaks_at = 10s * dice.Between(0, 20);
+  }
+  scenario.campaigns.push_back(RandomSubmission(dice, bad_node));
+  if (dice.Chance(0.4)) {
+    scenario.campaigns.push_back(RandomSubmission(dice, bad_node));
+    scenario.campaigns.back().at = 10s * dice.Between(0, 20);
+  }
+  const auto up_to = [&](double most) {
+    return most * std::max(dice.Between(-1, 2), 0) / 2;
+  };
+  scenario.faults = {.delay = up_to(0.4),
+                     .duplicate = up_to(0.3),
+                     .broken_stream = up_to(0.08),
+                     .freeze = up_to(0.02),
+                     .preemption = up_to(0.04),
+                     .node_crash = up_to(0.02),
+                     .restart = up_to(0.05),
+                     .infrastructure = up_to(0.05),
+                     .slurm_error = up_to(0.3),
+                     .sbatch_timeout = up_to(0.4)};
+  return scenario;
+}
+
+// Which of the accepted reasons leaves this cell incomplete, if it is true to
+// what happened; otherwise empty.
+std::string Excuse(const World& world, std::size_t id, CellKey key) {
+  const Submission& asked = world.scenario.campaigns[id];
+  const StoredCampaign& stored = world.campaigns[id];
+  const Cell& cell = stored.cells.at(key);
+  const auto says = [&](const char* words) {
+    return absl::StrContains(cell.waits_for, words);
+  };
+  std::map<std::string, int> mishaps;
+  NodeSet tried;
+  for (const v1::Attempt& attempt : stored.attempts.at(key)) {
+    if (attempt.outcome() == v1::INFRASTRUCTURE) {
+      ++mishaps[attempt.setting().node()];
+    } else {
+      tried.insert(attempt.setting().node());
+    }
+  }
+  const std::vector<Node>& nodes = world.scenario.nodes;
+  const auto usable = std::ranges::count_if(nodes, [&](const Node& node) {
+    return node.defect == Defect::kNone && mishaps[node.name] < 3;
+  });
+  const auto barred = std::ranges::count_if(
+      mishaps, [](const auto& entry) { return entry.second >= 3; });
+  const auto lost = stored.workers_lost.find(key);
+  if (says("cancelled") && asked.cancel_at) return "cancelled";
+  if (says("budget") && asked.budget > 0ms &&
+      Duration(stored.record.spent_ms()) >= asked.budget * 4 / 5) {
+    return "budget";
+  }
+  if (says("set aside") && lost != stored.workers_lost.end() &&
+      lost->second >= 3) {
+    return "three workers lost";
+  }
+  if (says("infrastructure:") &&
+      barred >= std::min<std::ptrdiff_t>(2, std::ssize(nodes))) {
+    return "infrastructure";
+  }
+  if (says("no other usable node") && usable < std::ssize(nodes) &&
+      usable <= 1 && !tried.empty()) {
+    return "no second node";
+  }
+  if (says("pilots in a row") && world.barren_pilots >= 3)
+    return "three pilots died unused";
+  return "";
+}
+
+using Counts = std::map<std::string, std::uint64_t>;
+
+void CheckCampaign(const World& world, std::size_t id, Counts& counts) {
+  const Submission& asked = world.scenario.campaigns[id];
+  const StoredCampaign& stored = world.campaigns[id];
+  const std::size_t cells = asked.programs.size() * asked.variants;
+  ASSERT_EQ(stored.ends, 1);
+  ASSERT_EQ(stored.cells.size(), cells);
+  ASSERT_EQ(stored.progress.total, cells);
+  ASSERT_EQ(stored.progress.settled.Total(), cells);
+  ASSERT_EQ(stored.progress.confirming, 0);
+  Tally judged;
+  for (const auto& [key, cell] : stored.cells) {
+    const Verdict verdict = cell.assessment.verdict;
+    const Nature nature = asked.programs[key.program];
+    ++judged[verdict];
+    ++counts[absl::StrCat("cells ", Name(verdict))];
+    if (verdict == Verdict::kIncomplete) {
+      const std::string excuse = Excuse(world, id, key);
+      ASSERT_NE(excuse, "")
+          << "program " << key.program << " is incomplete: " << cell.waits_for;
+      ++counts[absl::StrCat("cells incomplete: ", excuse)];
+    } else if (nature == Nature::kSound || nature == Nature::kFailsOnce) {
+      ASSERT_EQ(cell.finding, "")
+          << "sound program " << key.program << " is " << Name(verdict);
+    } else if (nature != Nature::kFlaky) {
+      ASSERT_NE(cell.finding, "")
+          << "failing program " << key.program << " is " << Name(verdict);
+    }
+  }
+  ASSERT_EQ(stored.progress.settled.cells, judged.cells);
+}
+
+void RunAndCheck(World& world, Counts& counts) {
+  ASSERT_TRUE(world.Run()) << "campaigns or jobs are left";
+  ASSERT_LE(world.most_jobs, world.scenario.max_pilots);
+  for (const Node& node : world.scenario.nodes) {
+    ASSERT_FALSE(node.defect == Defect::kNone &&
+                 world.quarantined.contains(node.name))
+        << "sound node " << node.name << " is quarantined";
+  }
+  for (std::size_t id = 0; id < world.campaigns.size(); ++id)
+    CheckCampaign(world, id, counts);
+  counts["quarantines"] += world.quarantined.size();
+  counts["restarts"] += world.restarts;
+}
+
+void RunAndCheck(World& world) {
+  Counts counts;
+  RunAndCheck(world, counts);
+}
+
+// REPROFARM_SEEDS is one seed, or a range such as 1-10000.
+TEST(Simulation, EveryCellEndsWithOneVerdictWhateverGoesWrong) {
+  const char* range = std::getenv("REPROFARM_SEEDS");
+  const Strings ends = absl::StrSplit(range == nullptr ? "1-300" : range, '-');
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+  ASSERT_TRUE(ends.size() <= 2 && absl::SimpleAtoi(ends.front(), &first) &&
+              absl::SimpleAtoi(ends.back(), &last) && first <= last)
+      << "REPROFARM_SEEDS must be like 17 or 1-10000";
+  Counts counts;
+  for (std::uint64_t seed = first; seed <= last; ++seed) {
+    SCOPED_TRACE(absl::StrCat("REPROFARM_SEEDS=", seed));
+    World world(RandomScenario(seed));
+    EXPECT_NO_THROW(RunAndCheck(world, counts));
+  }
+  for (const auto& [what, count] : counts)
+    std::cout << what << ": " << count << '\n';
+}
+
+TEST(Simulation, TheBudgetKeepsItsReserveForConfirming) {
+  std::vector programs(200, Nature::kSound);
+  for (std::size_t i = 0; i < programs.size(); i += 2)
+    programs[i] = Nature::kWrong;
+  World world({.nodes = Nodes(1),
+               .campaigns = {{.programs = programs, .budget = 10min}}});
+  ASSERT_NO_FATAL_FAILURE(RunAndCheck(world));
+  const StoredCampaign& stored = world.campaigns[0];
+  EXPECT_LT(Duration(stored.record.spent_ms()), 10min);
+  EXPECT_GT(stored.progress.settled[Verdict::kConfirmed], 0);
+  EXPECT_EQ(stored.progress.settled[Verdict::kIncomplete],
+            programs.size() - stored.ever_ran.size());
+  EXPECT_THAT(stored.cells.at({199, 0}).waits_for,
+              HasSubstr("kept for confirming"));
+}
+
+TEST(Simulation, TwoCampaignsShareAWorkerEvenly) {
+  const std::vector programs(60, Nature::kSound);
+  World world({.nodes = Nodes(1),
+               .campaigns = {{.programs = programs}, {.programs = programs}}});
+  ASSERT_NO_FATAL_FAILURE(RunAndCheck(world));
+  int lead = 0;
+  for (const std::uint64_t campaign : world.leases) {
+    lead += campaign == 0 ? 1 : -1;
+    ASSERT_LE(std::abs(lead), 1);
+  }
+}
+
+TEST(Simulation, ACellThatKillsThreeWorkersIsSetAsideAndNoOther) {
+  std::vector programs(10, Nature::kSound);
+  programs[4] = Nature::kKillsWorker;
+  World world({.nodes = Nodes(2), .campaigns = {{.programs = programs}}});
+  ASSERT_NO_FATAL_FAILURE(RunAndCheck(world));
+  const StoredCampaign& stored = world.campaigns[0];
+  EXPECT_THAT(stored.cells.at({4, 0}).waits_for, HasSubstr("set aside"));
+  EXPECT_EQ(stored.workers_lost.at({4, 0}), 3);
+  EXPECT_EQ(stored.progress.settled[Verdict::kCorrect], 9);
+}
+
+TEST(Simulation, ANodeThatDiffersOnlyByItsDriverIsNotQuarantined) {
+  std::vector<Node> nodes = Nodes(3);
+  nodes[0].driver = "old";
+  World world({.nodes = nodes,
+               .max_pilots = 8,
+               .campaigns = {
+                   {.programs = std::vector(200, Nature::kFailsOnOldDriver)}}});
+  ASSERT_TRUE(world.Run());
+  EXPECT_GT(world.campaigns[0].progress.settled[Verdict::kConditional], 5);
+  EXPECT_THAT(world.quarantined, IsEmpty());
+}
+
+TEST(Simulation, ANodeThatFailsWhatItsPeersPassIsQuarantined) {
+  std::vector<Node> nodes = Nodes(3);
+  nodes[0].defect = Defect::kSteady;
+  World world({.nodes = nodes,
+               .max_pilots = 8,
+               .campaigns = {{.programs = std::vector(60, Nature::kSound)}}});
+  ASSERT_NO_FATAL_FAILURE(RunAndCheck(world));
+  EXPECT_THAT(world.quarantined, ElementsAre(Key("n1")));
+  EXPECT_EQ(world.campaigns[0].progress.settled[Verdict::kCorrect], 60);
+}
+
+}  // namespace
+}  // namespace reprofarm
