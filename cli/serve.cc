@@ -127,19 +127,23 @@ absl::StatusOr<Exit> ServeCommand(const Options& options) {
   return Exit::kClean;
 }
 
-absl::StatusOr<Exit> SubmitCommand(const Options& given) {
-  if (given.dry_run) return RunCommand(given);
-  const State state(given.state);
-  ASSIGN_OR_RETURN(const v1::ControlReply farm, AskStatus(state));
-  Options options = given;
-  options.default_site = farm.status().site_file();
-  ASSIGN_OR_RETURN(const Inputs inputs, GatherInputs(options));
+absl::StatusOr<Exit> SubmitCommand(const Options& options) {
+  const State state(options.state);
+  const absl::StatusOr<v1::ControlReply> farm = AskStatus(state);
+  if (!farm.ok() && !options.dry_run) return farm.status();
+  Options completed = options;
+  if (farm.ok()) completed.default_site = farm->status().site_file();
+  if (options.dry_run) return RunCommand(completed);
+  ASSIGN_OR_RETURN(const Inputs inputs, GatherInputs(completed));
   Console console;
   for (const std::string& remark : inputs.remarks) console.Say(remark);
   ASSIGN_OR_RETURN(const v1::ControlReply reply,
                    Upload(inputs.campaign, state));
   Announce(reply.campaign(), reply.resumed(), state, console);
-  Print(reply.campaign().name() + "\n");
+  // Names are plain, and need no escaping.
+  const std::string& name = reply.campaign().name();
+  Print(options.json ? absl::StrCat(R"({"campaign": ")", name, "\"}\n")
+                     : name + "\n");
   return Exit::kClean;
 }
 

@@ -212,10 +212,8 @@ absl::Status Coordinator::Record(const Effects& effects) {
     RETURN_IF_ERROR(store_->AddHold(id, hold));
   for (const auto& [id, spent] : effects.spent)
     RETURN_IF_ERROR(store_->SetSpent(id, spent));
-  std::vector<CampaignId> running;
-  for (const auto& [id, campaign] : running_) running.push_back(id);
   for (const auto& [node, why] : effects.quarantines)
-    RETURN_IF_ERROR(store_->Quarantine(node, why, running));
+    RETURN_IF_ERROR(store_->Quarantine(node, why));
   for (const std::string& node : effects.good_checks)
     RETURN_IF_ERROR(store_->MarkGoodCheck(node));
   for (const CampaignId id : effects.ended) {

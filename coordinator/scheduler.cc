@@ -18,6 +18,8 @@ constexpr Duration kClockSlack = 5s;
 std::string PoolOf(const v1::Platform& platform) {
   v1::Platform essence = platform;
   essence.clear_nodes();
+  // Two workers on this machine would each think that they had its GPUs alone.
+  if (!platform.has_slurm()) essence.clear_jobs();
   return absl::StrCat(platform.name(), "-",
                       Hash(essence.SerializeAsString()).substr(0, 6));
 }
@@ -192,6 +194,8 @@ void Scheduler::OnStreamEnded(WorkerId id, Instant now) {
 
 void Scheduler::Remove(WorkerId id, Parting parting, Instant now) {
   const Worker worker = std::move(workers_.extract(id).mapped());
+  if (worker.checking || worker.check_wanted)
+    unchecked_.insert(worker.taker.node);
   const bool lost = parting == Parting::kLost || parting == Parting::kSilent;
   if (lost) {
     effects_.Notify(

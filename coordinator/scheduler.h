@@ -128,6 +128,8 @@ class Scheduler {
   const SchedulerOptions options_;
   std::uint64_t next_lease_;
   std::map<std::string, std::string> quarantined_;
+  // Nodes whose worker left before the check that a hang or fault called for.
+  NodeSet unchecked_;
   Instant last_advance_;
   std::map<CampaignId, Campaign> campaigns_;
   std::map<CampaignId, std::pair<Progress, std::vector<LaneStatus>>> ended_;

@@ -44,6 +44,7 @@ void Scheduler::OnChecked(Worker& worker, const v1::CheckResult& result,
   if (!result.problem().empty()) {
     Quarantine(std::string(worker.taker.node), result.problem(), now);
   } else if (!worker.check_wanted) {
+    unchecked_.erase(worker.taker.node);
     Vouch(worker.taker.node);
   }
 }
@@ -52,7 +53,7 @@ void Scheduler::Vouch(const std::string& node) {
   const bool doubted = std::ranges::any_of(campaigns_, [&](const auto& entry) {
     return entry.second.backlog.health().Doubted(node);
   });
-  if (!doubted) effects_.good_checks.insert(node);
+  if (!doubted && !unchecked_.contains(node)) effects_.good_checks.insert(node);
 }
 
 void Scheduler::Quarantine(const std::string& node, const std::string& why,

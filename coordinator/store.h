@@ -45,10 +45,9 @@ class Store {
   absl::StatusOr<std::vector<CampaignId>> Submitted();
 
   absl::Status MarkGoodCheck(const std::string& node);
-  // Sets aside the node's attempts in `campaigns` since its last good check,
-  // and all that it delivers until it is released.
-  absl::Status Quarantine(const std::string& node, const std::string& why,
-                          const std::vector<CampaignId>& campaigns);
+  // Sets aside the node's attempts in unfinished campaigns since its last good
+  // check, and all that it delivers until it is released.
+  absl::Status Quarantine(const std::string& node, const std::string& why);
   // Bad input if it is not quarantined.
   absl::Status ReleaseNode(const std::string& node);
   absl::StatusOr<std::map<std::string, std::string>> Quarantined();

@@ -12,21 +12,19 @@ absl::Status Store::MarkGoodCheck(const std::string& node) {
       {node});
 }
 
-absl::Status Store::Quarantine(const std::string& node, const std::string& why,
-                               const std::vector<CampaignId>& campaigns) {
+absl::Status Store::Quarantine(const std::string& node,
+                               const std::string& why) {
   RETURN_IF_ERROR(db_->Run(
       "INSERT INTO nodes (name, quarantine, since_ms) VALUES (?, ?, ?) "
       "ON CONFLICT DO UPDATE SET quarantine = excluded.quarantine, since_ms = "
       "excluded.since_ms",
       {node, why, UnixMillis()}));
-  for (const CampaignId campaign : campaigns) {
-    RETURN_IF_ERROR(
-        db_->Run("UPDATE attempts SET set_aside = 1 WHERE +campaign = ?1 "
-                 "AND id > (SELECT good_through FROM nodes WHERE name = ?2) "
-                 "AND setting IN (SELECT id FROM settings WHERE node = ?2)",
-                 {campaign.value, node}));
-  }
-  return absl::OkStatus();
+  return db_->Run(
+      "UPDATE attempts SET set_aside = 1 "
+      "WHERE id > (SELECT good_through FROM nodes WHERE name = ?1) "
+      "AND +campaign IN (SELECT id FROM campaigns WHERE NOT finished) "
+      "AND setting IN (SELECT id FROM settings WHERE node = ?1)",
+      {node});
 }
 
 absl::Status Store::ReleaseNode(const std::string& node) {

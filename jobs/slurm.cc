@@ -17,6 +17,11 @@ constexpr Duration kCommandLimit = 150s;
 constexpr Duration kCancelPatience = 45s;
 constexpr Duration kCleanUpPatience = 5s;
 
+Strings OnCluster(Strings argv, const std::string& cluster) {
+  if (!cluster.empty()) argv.insert(argv.begin() + 1, "--clusters=" + cluster);
+  return argv;
+}
+
 absl::Status CheckNames(const SlurmOptions& options, const Strings& partitions,
                         const std::vector<SlurmNode>& nodes) {
   std::set<std::string> known_partitions;
@@ -57,8 +62,7 @@ Completed SlurmLauncher::Run(Strings argv) {
     if (!probe.Succeeded()) return probe;
     prefix_is_shell_ = probe.out.find("'word'") == std::string::npos;
   }
-  if (!options_.cluster.empty())
-    argv.insert(argv.begin() + 1, "--clusters=" + options_.cluster);
+  argv = OnCluster(std::move(argv), options_.cluster);
   if (prefix_is_shell_.value_or(false))
     std::ranges::transform(argv, argv.begin(), ShellQuote);
   return run(argv);
@@ -78,6 +82,12 @@ absl::StatusOr<std::string> SlurmLauncher::Query(const Strings& argv) {
 }
 
 Strings SlurmLauncher::SubmitCommand(const PilotJob& job) const {
+  Strings argv = options_.prefix;
+  Append(argv, OnCluster(SbatchArguments(job), options_.cluster));
+  return argv;
+}
+
+Strings SlurmLauncher::SbatchArguments(const PilotJob& job) const {
   const auto minutes = std::chrono::ceil<std::chrono::minutes>(options_.time);
   // The log's name is relative: Slurm would read % and \ in a path as patterns.
   Strings argv = {"sbatch",
@@ -117,7 +127,7 @@ absl::Status SlurmLauncher::Sbatch(PilotJob job, const Strings& extra) {
   // --nodelist cannot say "any one of these", so the others are excluded.
   if (!options_.nodes.empty() && !outside_) RETURN_IF_ERROR(Nodes().status());
   if (outside_) job.exclude.insert(outside_->begin(), outside_->end());
-  Strings argv = SubmitCommand(job);
+  Strings argv = SbatchArguments(job);
   argv.insert(argv.begin() + 1, extra.begin(), extra.end());
   return SubmitStatus(Run(argv));
 }

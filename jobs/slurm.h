@@ -41,12 +41,14 @@ class SlurmLauncher : public Launcher {
   // Asks whether Slurm would accept a pilot, without submitting one.
   absl::Status TestRequest();
 
-  // The sbatch command, before `nodes` is turned into exclusions.
+  // The sbatch command for people to read, before `nodes` is turned into
+  // exclusions.
   Strings SubmitCommand(const PilotJob& job) const;
 
  private:
   Completed Run(Strings argv);
   absl::StatusOr<std::string> Query(const Strings& argv);
+  Strings SbatchArguments(const PilotJob& job) const;
   absl::Status CheckTime(const Strings& partitions);
   absl::Status Sbatch(PilotJob job, const Strings& extra);
 

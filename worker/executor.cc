@@ -90,6 +90,10 @@ std::string Executor::CheckNode(const Job& canary, Runner& runner) {
     flight.result.clear_cells();
     *flight.AddCell(canary.task.variants(0)).add_attempts() =
         RunOnce(flight, canary.view(), gpu, runner);
+    // A full disk or a lost library passes, and says nothing against the
+    // evidence.
+    if (flight.result.cells(0).attempts(0).outcome() == v1::INFRASTRUCTURE)
+      continue;
     const std::string problem = JudgeCanary(canary, flight.result)[0].problem();
     if (!problem.empty()) {
       return absl::StrCat(gpu < 0 ? "" : absl::StrCat("on GPU ", gpu, ", "),

@@ -22,21 +22,27 @@ void ExpectSameValues(absl::string_view old_line, absl::string_view new_line) {
   }
 }
 
+std::unique_ptr<Store> OpenCopy(int version, const TempFolder& folder) {
+  const fs::path copy = folder.path() / "store.sqlite";
+  fs::copy_file(absl::StrCat(STORES_FOLDER, "/v", version, ".sqlite"), copy);
+  return Store::Open(copy).value();
+}
+
+std::unique_ptr<CampaignReader> ReaderOf(Store& store) {
+  const auto read = [&store](const v1::ReadRequest& request) {
+    return store.Answer(request);
+  };
+  return CampaignReader::Open(read, "kept").value();
+}
+
 TEST(KeptStores, OneOfEveryVersionOpensWhole) {
   for (int version = 1; version <= SchemaVersion(); ++version) {
     const std::string kept = absl::StrCat(STORES_FOLDER, "/v", version);
     SCOPED_TRACE(kept);
     const TempFolder folder =
         TempFolder::Make(testing::TempDir(), "kept-").value();
-    const fs::path copy = folder.path() / "store.sqlite";
-    ASSERT_TRUE(WriteFile(copy, ReadFile(kept + ".sqlite").value()).ok());
-    const auto store = Store::Open(copy).value();
-    const auto reader = CampaignReader::Open(
-                            [&](const v1::ReadRequest& request) {
-                              return store->Answer(request);
-                            },
-                            "kept")
-                            .value();
+    const auto store = OpenCopy(version, folder);
+    const auto reader = ReaderOf(*store);
 
     std::ostringstream out;
     ASSERT_TRUE(ExportJsonl(*reader, out).ok());
@@ -50,6 +56,22 @@ TEST(KeptStores, OneOfEveryVersionOpensWhole) {
         reader->Program("wrong.c").value().record.program();
     EXPECT_THAT(reader->File(program.files(0).hash()).value(),
                 testing::HasSubstr("sum=4"));
+  }
+}
+
+TEST(KeptStores, QuarantineReachesAnInterruptedCampaignButNotAFinishedOne) {
+  for (const bool finished : {false, true}) {
+    const TempFolder folder =
+        TempFolder::Make(testing::TempDir(), "kept-").value();
+    const auto store = OpenCopy(1, folder);
+    if (finished) {
+      ASSERT_TRUE(store->MarkFinished({1}).ok());
+    }
+    ASSERT_TRUE(store->Quarantine("node1", "its GPU is gone").ok());
+    const auto attempts =
+        ReaderOf(*store)->Program("wrong.c").value().record.cells(0).attempts();
+    EXPECT_EQ(std::ranges::count_if(attempts, &v1::Attempt::set_aside),
+              finished ? 0 : 7);
   }
 }
 

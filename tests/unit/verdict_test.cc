@@ -204,7 +204,10 @@ TEST(Inference, ThreeConfirmedCellsSettleOnlyASpecificBuildFailure) {
   const auto infer = [](const Script& earlier, int count, const Script& next,
                         std::uint32_t toolchain = 0) {
     Precedents precedents(3);
-    for (int i = 0; i < count; ++i) precedents.Add(0, Drive(earlier, 2).cell);
+    for (int i = 0; i < count; ++i) {
+      precedents.Add(0, {.program = static_cast<std::uint64_t>(i)},
+                     Drive(earlier, 2).cell);
+    }
     Attempts first;
     *first.Add() = Drive(next, 2).attempts[0];
     Assessment cell = Assess(first, Rules(2));
