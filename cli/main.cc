@@ -63,10 +63,15 @@ int main(int argc, char** argv) {
   // A limit on file sizes is a full disk by another name, and gets its message.
   std::signal(SIGXFSZ, SIG_IGN);
   const absl::StatusOr<Exit> exit = reprofarm::Main(argc, argv);
-  if (exit.ok()) return static_cast<int>(*exit);
-  std::cerr << "reprofarm: " << reprofarm::Printable(exit.status().message())
-            << '\n';
-  return static_cast<int>(absl::IsInvalidArgument(exit.status())
-                              ? Exit::kBadInput
-                              : Exit::kIncomplete);
+  if (!exit.ok()) {
+    std::cerr << "reprofarm: " << reprofarm::Printable(exit.status().message())
+              << '\n';
+  }
+  const Exit failure = absl::IsInvalidArgument(exit.status())
+                           ? Exit::kBadInput
+                           : Exit::kIncomplete;
+  std::cout.flush();
+  // The metrics server's threads may still be winding down, and must not meet
+  // the destructors of static objects.
+  std::_Exit(static_cast<int>(exit.value_or(failure)));
 }

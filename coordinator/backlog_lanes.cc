@@ -138,6 +138,12 @@ void Backlog::OnCanary(const Taker& taker, const v1::CanaryResult& result,
     return;
   }
 
+  // What works elsewhere may have met a passing fault, such as a busy licence
+  // server.
+  if (lane.ever_passed && lane.retried_nodes.insert(taker.node).second) {
+    lane.canaries.erase(canary);
+    return;
+  }
   canary->second = Lane::Canary::kFailed;
   const bool another_node = lane.broken_nodes.insert(taker.node).second;
   lane.problem = absl::StrCat(view.toolchain.name(), " is broken on ",

@@ -68,6 +68,8 @@ struct Lane {
 
   std::map<WorkerId, Canary> canaries;
   std::multiset<std::string> ready_nodes;
+  // Nodes that have had their second try.
+  NodeSet retried_nodes;
   NodeSet broken_nodes;
   int broken_in_a_row = 0;
   bool ever_passed = false;

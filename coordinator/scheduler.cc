@@ -128,6 +128,7 @@ void Scheduler::OnMessage(WorkerId id, const v1::WorkerMessage& message,
   if (message.has_ready()) {
     const v1::Ready& ready = message.ready();
     worker.slots = std::max(ready.cores() + ready.gpu_slots(), 1);
+    InheritCheck(worker);
     worker.busy_at = now;
     fleet.OnWorkerReady(
         absl::StrCat(worker.taker.node, ": ", ready.hardware()));
@@ -148,8 +149,11 @@ void Scheduler::OnMessage(WorkerId id, const v1::WorkerMessage& message,
   if (message.has_checked()) OnChecked(worker, message.checked(), now);
   if (!workers_.contains(id)) return;
   if (!message.unfit().empty()) {
-    fleet.OnWorkerUnfit(worker.taker.node, message.unfit(), effects_);
+    const std::string node = worker.taker.node;
+    fleet.OnWorkerUnfit(node, message.unfit(), effects_);
     Remove(id, Parting::kReleased, now);
+    // This is the check that an earlier worker there never made.
+    if (unchecked_.erase(node) > 0) Quarantine(node, message.unfit(), now);
   } else if (message.goodbye()) {
     Remove(id,
            now + kClockSlack >= worker.deadline ? Parting::kOutOfTime
@@ -194,8 +198,10 @@ void Scheduler::OnStreamEnded(WorkerId id, Instant now) {
 
 void Scheduler::Remove(WorkerId id, Parting parting, Instant now) {
   const Worker worker = std::move(workers_.extract(id).mapped());
-  if (worker.checking || worker.check_wanted)
-    unchecked_.insert(worker.taker.node);
+  if (const auto& check =
+          worker.checking ? worker.checking : worker.check_wanted) {
+    unchecked_[worker.taker.node][worker.taker.pool] = *check;
+  }
   const bool lost = parting == Parting::kLost || parting == Parting::kSilent;
   if (lost) {
     effects_.Notify(
@@ -298,7 +304,7 @@ void Scheduler::Feed(Worker& worker, Instant now) {
     checking |= campaign.backlog.AwaitsCanary(worker.taker.id);
   }
   SendCheck(worker);
-  checking |= worker.checking;
+  checking |= worker.checking.has_value();
   Duration held{};
   int again = 0;
   bool alone = false;

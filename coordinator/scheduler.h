@@ -91,7 +91,7 @@ class Scheduler {
     std::map<LeaseId, Lease> leases;
     // After a hang or a fault, its node is checked again.
     std::optional<v1::CanaryTask> check_wanted;
-    bool checking = false;
+    std::optional<v1::CanaryTask> checking;
     bool vouched = false;
   };
   struct Campaign {
@@ -117,6 +117,7 @@ class Scheduler {
 
   void AskForCheck(Worker& worker, const v1::TaskResult& result);
   void SendCheck(Worker& worker);
+  void InheritCheck(Worker& worker);
   void OnChecked(Worker& worker, const v1::CheckResult& result, Instant now);
   void Vouch(const std::string& node);
   void Quarantine(const std::string& node, const std::string& why, Instant now);
@@ -128,8 +129,8 @@ class Scheduler {
   const SchedulerOptions options_;
   std::uint64_t next_lease_;
   std::map<std::string, std::string> quarantined_;
-  // Nodes whose worker left before the check that a hang or fault called for.
-  NodeSet unchecked_;
+  // By node and pool: the check that a worker left without making.
+  std::map<std::string, std::map<std::string, v1::CanaryTask>> unchecked_;
   Instant last_advance_;
   std::map<CampaignId, Campaign> campaigns_;
   std::map<CampaignId, std::pair<Progress, std::vector<LaneStatus>>> ended_;

@@ -29,22 +29,29 @@ void Scheduler::AskForCheck(Worker& worker, const v1::TaskResult& result) {
   }
 }
 
+void Scheduler::InheritCheck(Worker& worker) {
+  const auto node = unchecked_.find(worker.taker.node);
+  if (node == unchecked_.end()) return;
+  if (const auto check = node->second.extract(worker.taker.pool))
+    worker.check_wanted = check.mapped();
+  if (node->second.empty()) unchecked_.erase(node);
+}
+
 void Scheduler::SendCheck(Worker& worker) {
   // One at a time. What goes wrong meanwhile is covered by the next.
   if (worker.checking || !worker.check_wanted) return;
   v1::CanaryTask check = *std::exchange(worker.check_wanted, std::nullopt);
   if (!worker.open.contains({check.campaign()})) return;
-  worker.checking = true;
+  worker.checking = check;
   *effects_.messages[worker.taker.id].mutable_check() = std::move(check);
 }
 
 void Scheduler::OnChecked(Worker& worker, const v1::CheckResult& result,
                           Instant now) {
-  worker.checking = false;
+  worker.checking.reset();
   if (!result.problem().empty()) {
     Quarantine(std::string(worker.taker.node), result.problem(), now);
-  } else if (!worker.check_wanted) {
-    unchecked_.erase(worker.taker.node);
+  } else {
     Vouch(worker.taker.node);
   }
 }
@@ -53,7 +60,14 @@ void Scheduler::Vouch(const std::string& node) {
   const bool doubted = std::ranges::any_of(campaigns_, [&](const auto& entry) {
     return entry.second.backlog.health().Doubted(node);
   });
-  if (!doubted && !unchecked_.contains(node)) effects_.good_checks.insert(node);
+  // Several pilots may share a node, each with its own GPUs.
+  const bool awaited = unchecked_.contains(node) ||
+                       std::ranges::any_of(workers_, [&](const auto& entry) {
+                         const Worker& worker = entry.second;
+                         return worker.taker.node == node &&
+                                (worker.checking || worker.check_wanted);
+                       });
+  if (!doubted && !awaited) effects_.good_checks.insert(node);
 }
 
 void Scheduler::Quarantine(const std::string& node, const std::string& why,

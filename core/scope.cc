@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "core/outcome.h"
 
 namespace reprofarm {
 namespace {
@@ -152,7 +153,13 @@ Strings ScopeOf(const v1::Campaign& campaign, const Results& results,
         const VariantView view(campaign, cell.variant);
         if (failing && cell.finding == finding.id)
           separator.AddFailing(view, cell);
-        if (!failing && cell.witness &&
+        // A build that succeeded is a contrast to one that failed, however it
+        // ran.
+        const v1::Outcome outcome = cell.assessment.outcome;
+        const bool built = IsBuildFailure(finding.outcome) &&
+                           IsFailure(outcome) && !IsBuildFailure(outcome) &&
+                           !cell.finding.empty();
+        if (!failing && (cell.witness || built) &&
             view.toolchain.family() == finding.family) {
           separator.AddPassing(view, cell);
         }

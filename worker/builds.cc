@@ -10,10 +10,12 @@ namespace {
 
 constexpr std::size_t kMostKept = 128;
 
+// By the command itself, since a DejaGnu test's flags may depend on the mode.
 std::string KeyOf(const Job& job) {
-  return absl::StrCat(job.task.campaign(), " ", job.task.program_index(), " ",
-                      job.task.shape(), " ",
-                      job.view().BuildKey(job.task.program().kind()));
+  return absl::StrCat(
+      job.task.campaign(), " ", job.task.program_index(), " ", job.task.shape(),
+      " ", job.view().variant.toolchain(), " ",
+      ShellJoin(job.view().BuildCommand(job.task.program(), "")));
 }
 
 std::set<fs::path> Entries(const fs::path& folder) {

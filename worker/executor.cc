@@ -49,6 +49,8 @@ Executor::Executor(const Node& node)
       cores_(node.cores()) {}
 
 Executor::~Executor() {
+  // A check on a core may be waiting for a GPU on which a program hangs.
+  gpus_.Cancel();
   cores_.Stop();
   gpus_.Stop();
 }

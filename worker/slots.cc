@@ -14,13 +14,17 @@ void Slots::Add(bool urgent, Work work) {
   changed_.notify_one();
 }
 
-void Slots::Stop() {
+void Slots::Cancel() {
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
     changed_.notify_all();
   }
   for (Runner& runner : runners_) runner.Cancel();
+}
+
+void Slots::Stop() {
+  Cancel();
   for (std::thread& thread : std::exchange(threads_, {})) thread.join();
 }
 

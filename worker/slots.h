@@ -23,7 +23,9 @@ class Slots {
   // Urgent work goes before all other work.
   void Add(bool urgent, Work work);
 
-  // Drops the queue, interrupts what runs, and waits for it.
+  // Drops the queue and interrupts what runs.
+  void Cancel();
+  // The same, and waits for it.
   void Stop();
 
  private:

@@ -150,7 +150,7 @@ esac)");
           Has(R"({"outcome": "gpu_fault", "programs": ["complex.c"],
               "scope": ["only gfx942"]})"),
           Has(R"({"outcome": "compiler_crash", "programs": ["complex.c"],
-              "scope": ["only gfx942"]})")));
+              "scope": ["only gfx942", "only -O2"]})")));
   for (const Json& finding : findings) {
     EXPECT_THAT(finding.at("cells"), SizeIs(1));
     EXPECT_EQ(

@@ -182,6 +182,37 @@ expect = "total= 7"
   EXPECT_EQ(Values(Cells(), "opt"), Names{"-O1"});
 }
 
+TEST_F(Inputs, EachModeOfADejaGnuTestIsConfirmedWithItsOwnBuild) {
+  WriteSite(R"([family.two]
+c = "gcc"
+modes = { none = ["copy", "unified"] }
+recipe.all = { model = "openmp", flags = "-fopenmp -foffload=disable", canary = "canary", env = { OMP_TARGET_OFFLOAD = "default" } }
+[[toolchain]]
+name = "two"
+family = "two"
+[[platform]]
+name = "cpu"
+gpu = "none"
+jobs = 2
+)");
+  Write(
+      "programs/modes.c",
+      R"(// { dg-additional-options "-DSHARED" { target offload_device_shared_as } }
+int main(void) {
+#ifdef SHARED
+  __builtin_abort();
+#endif
+  return 1;
+}
+)");
+  ASSERT_THAT(RunAll(), Exits(1));
+  EXPECT_THAT(
+      CellsOf("modes.c"),
+      ElementsAre(
+          Has(R"({"mode": "copy", "verdict": "confirmed", "outcome": "wrong_answer"})"),
+          Has(R"({"mode": "unified", "verdict": "confirmed", "outcome": "crash"})")));
+}
+
 TEST_F(Inputs, CampaignFileWithAnUnknownKeyIsRefusedAtItsLine) {
   Write("nightly.toml", "paths = [\"programs\"]\nopts = [\"-O0\"]\n");
   EXPECT_THAT(Call({"run", "nightly.toml"}),

@@ -342,6 +342,32 @@ TEST_F(Scheduling, ALastingRefusalEndsTheCampaignWithItsReason) {
   EXPECT_THAT(holds_, ElementsAre(HasSubstr("Invalid account")));
 }
 
+TEST_F(Scheduling, ACheckThatAWorkerNeverMadeGoesToTheNextOnItsNode) {
+  outcome_ = v1::GPU_FAULT;
+  Start(1, 1);
+  const std::string pilot = submits_.at(0).token;
+  const WorkerId first = Join(pilot, "n1");
+  Work(first);
+  Work(first);
+  ASSERT_TRUE(workers_.at(first).inbox.has_check());
+  scheduler_.OnStreamEnded(first, now_);
+  EXPECT_TRUE(workers_.at(Join(pilot, "n1")).inbox.has_check());
+}
+
+TEST_F(Scheduling, ACanaryThatPassedElsewhereGetsASecondTry) {
+  outcome_ = v1::WRONG_ANSWER;
+  broken_ = {"n2"};
+  up_ = {"n1", "n2"};
+  act_ = [&](WorkerId id) {
+    const bool second = workers_.at(id).node == "n2";
+    Work(id);
+    if (second) broken_.clear();
+  };
+  Start(1, 1);
+  RunFor(1h);
+  EXPECT_EQ(Settled(Verdict::kConfirmed), 1U);
+}
+
 TEST_F(Scheduling, WorkersThatDieInTheirCanaryCauseNoStormOfPilots) {
   act_ = [&](WorkerId id) { Kill(id); };
   Start(1, 1);
