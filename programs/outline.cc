@@ -27,7 +27,8 @@ std::string TopLevel(std::string code) {
   for (const char c : code) {
     if (depth == 0) top += c;
     if (c == '{') ++depth;
-    if (c == '}' && depth > 0 && --depth == 0) top += ';';
+    if (c != '}' || depth == 0) continue;
+    if (--depth == 0) top += ';';
   }
   return top;
 }

@@ -14,11 +14,11 @@ namespace {
 
 using Json = nlohmann::json;
 
-// A key that is absent or null has its default.
+// A key that is absent or null is empty, zero or false.
 template <typename Value>
-Value Optional(const Json& json, const char* key, Value fallback = {}) {
+Value Optional(const Json& json, const char* key) {
   const auto found = json.find(key);
-  return found == json.end() || found->is_null() ? fallback
+  return found == json.end() || found->is_null() ? Value{}
                                                  : found->get<Value>();
 }
 

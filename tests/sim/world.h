@@ -90,7 +90,7 @@ struct StoredCampaign {
 
 class World {
  public:
-  explicit World(Scenario scenario);
+  explicit World(Scenario chosen);
 
   // False if campaigns or jobs are left a day after the faults have stopped.
   bool Run();
