@@ -31,35 +31,19 @@ class Checks {
 // Returns the platforms whose pilots Slurm would accept.
 absl::StatusOr<Strings> CheckSlurm(const Options& options, Site& site,
                                    Checks& checks) {
-  ASSIGN_OR_RETURN(const v1::Campaign matrix,
-                   ExpandMatrix(site, options.selection));
-  Strings sound;
-  Strings known;
-  for (PlatformConfig& config : site.platforms) {
-    v1::Platform& platform = config.platform;
-    if (std::ranges::count(matrix.platforms(), platform.name(),
-                           &v1::Platform::name) == 0)
-      continue;
-    const absl::StatusOr<Strings> all =
-        LocateNodes(options, options.nodes, platform);
-    Append(known, all.value_or(options.nodes));
-    if (all.ok() && !options.nodes.empty() && platform.nodes().empty())
-      continue;
-    const absl::Status status =
-        all.ok() ? TestPilotRequest(options, platform) : all.status();
-    if (status.ok()) sound.push_back(platform.name());
-    if (!platform.has_slurm()) continue;
-    checks.Add(status.ok() ? "ok" : "FAILED", platform.name(),
-               "Slurm accepts the request",
-               status.ok()
-                   ? Count(platform.nodes_size(), "node")
-                   : absl::StrCat(config.where, ": ", status.message()));
-  }
-  for (const std::string& node : options.nodes) {
-    if (!Contains(known, node))
-      return At("--node", Unknown("node", node, known));
-  }
-  return sound;
+  return LocatePlatforms(
+      options, site,
+      [&](const PlatformConfig& config, const absl::Status& status) {
+        const v1::Platform& platform = config.platform;
+        if (platform.has_slurm()) {
+          checks.Add(status.ok() ? "ok" : "FAILED", platform.name(),
+                     "Slurm accepts the request",
+                     status.ok()
+                         ? Count(platform.nodes_size(), "node")
+                         : absl::StrCat(config.where, ": ", status.message()));
+        }
+        return absl::OkStatus();
+      });
 }
 
 // A campaign of no programs, with a lane for every kind that can be built.

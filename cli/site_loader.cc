@@ -30,6 +30,10 @@ absl::StatusOr<Site> LoadSite(const Options& options) {
   return site;
 }
 
+namespace {
+
+// Fills in the nodes of one platform, confined to `chosen` unless that is
+// empty. Returns the nodes that it would have otherwise.
 absl::StatusOr<Strings> LocateNodes(const Options& options,
                                     const Strings& chosen,
                                     v1::Platform& platform) {
@@ -69,30 +73,44 @@ absl::Status TestPilotRequest(const Options& options,
   return BadInput("Slurm refuses its pilots: ", status.message());
 }
 
-absl::Status PreparePlatforms(Options& options, Site& site) {
+}  // namespace
+
+absl::StatusOr<Strings> LocatePlatforms(const Options& options, Site& site,
+                                        const PlatformVisitor& visit) {
   ASSIGN_OR_RETURN(const v1::Campaign matrix,
                    ExpandMatrix(site, options.selection));
+  Strings sound;
   Strings known;
-  Strings kept;
   for (PlatformConfig& config : site.platforms) {
     v1::Platform& platform = config.platform;
     if (std::ranges::count(matrix.platforms(), platform.name(),
                            &v1::Platform::name) == 0)
       continue;
-    const std::string where =
-        absl::StrCat(config.where, ": platform ", platform.name());
-    ASSIGN_OR_RETURN(const Strings all,
-                     At(where, LocateNodes(options, options.nodes, platform)));
-    Append(known, all);
-    if (!options.nodes.empty() && platform.nodes().empty()) continue;
-    RETURN_IF_ERROR(At(where, TestPilotRequest(options, platform)));
-    kept.push_back(platform.name());
+    const absl::StatusOr<Strings> all =
+        LocateNodes(options, options.nodes, platform);
+    Append(known, all.value_or(options.nodes));
+    if (all.ok() && !options.nodes.empty() && platform.nodes().empty())
+      continue;
+    const absl::Status status =
+        all.ok() ? TestPilotRequest(options, platform) : all.status();
+    RETURN_IF_ERROR(visit(config, status));
+    if (status.ok()) sound.push_back(platform.name());
   }
   for (const std::string& node : options.nodes) {
     if (!Contains(known, node))
       return At("--node", Unknown("node", node, known));
   }
-  options.selection.platforms = kept;
+  return sound;
+}
+
+absl::Status PreparePlatforms(Options& options, Site& site) {
+  const auto require = [](const PlatformConfig& config,
+                          const absl::Status& status) {
+    return At(absl::StrCat(config.where, ": platform ", config.platform.name()),
+              status);
+  };
+  ASSIGN_OR_RETURN(options.selection.platforms,
+                   LocatePlatforms(options, site, require));
   return absl::OkStatus();
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "cli/options.h"
 #include "core/site.h"
 
@@ -12,18 +14,17 @@ absl::StatusOr<Site> ReadSite(const std::string& file);
 // detected.
 absl::StatusOr<Site> LoadSite(const Options& options);
 
-// Fills in the nodes of one platform, confined to `chosen` unless that is
-// empty. Returns the nodes that it would have otherwise.
-absl::StatusOr<Strings> LocateNodes(const Options& options,
-                                    const Strings& chosen,
-                                    v1::Platform& platform);
+// Is told whether a platform can have pilots. An error from it ends the search.
+using PlatformVisitor =
+    std::function<absl::Status(const PlatformConfig&, const absl::Status&)>;
 
-// Asks Slurm whether it would accept the platform's pilots.
-absl::Status TestPilotRequest(const Options& options,
-                              const v1::Platform& platform);
+// Fills in the nodes of each platform that has work, within --node, and asks
+// Slurm whether it would accept its pilots. Returns the platforms that pass.
+absl::StatusOr<Strings> LocatePlatforms(const Options& options, Site& site,
+                                        const PlatformVisitor& visit);
 
-// Does both for every platform that has work, and drops from `options` the
-// platforms that --node leaves without any.
+// The same, where any failure is an error. It drops from `options` the
+// platforms that --node leaves without a node.
 absl::Status PreparePlatforms(Options& options, Site& site);
 
 }  // namespace reprofarm

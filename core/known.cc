@@ -3,16 +3,13 @@
 #include <algorithm>
 #include <sstream>
 
+#include "core/matrix.h"
 #include "core/outcome.h"
 #include "core/scope.h"
 #include "core/toml_reader.h"
 
 namespace reprofarm {
 namespace {
-
-bool Allows(const Strings& list, const std::string& value) {
-  return list.empty() || Contains(list, value);
-}
 
 // What puts a cell outside an entry; empty if it lies inside.
 Strings Outside(const KnownEntry& entry, const VariantView& view,

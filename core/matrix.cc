@@ -10,10 +10,6 @@
 namespace reprofarm {
 namespace {
 
-bool Allows(const Strings& choice, const std::string& value) {
-  return choice.empty() || Contains(choice, value);
-}
-
 absl::Status CheckChoice(const std::string& flag, const Strings& chosen,
                          const Strings& valid) {
   for (const std::string& name : chosen) {

@@ -10,6 +10,11 @@ namespace reprofarm {
 
 inline constexpr int kMaxVariants = 4096;
 
+// An empty choice allows every value.
+inline bool Allows(const Strings& choice, const std::string& value) {
+  return choice.empty() || Contains(choice, value);
+}
+
 // The user's choice from a site. An empty list chooses everything.
 struct Selection {
   Strings platforms;
