@@ -1,7 +1,9 @@
 // The only file that includes CLI11, which is slow to compile.
 #include <CLI/CLI.hpp>
+#include <iostream>
 
 #include "base/status.h"
+#include "cli/completion.h"
 #include "cli/options.h"
 #include "proto/version.h"
 
@@ -52,8 +54,8 @@ void AddWhere(Flags& flags, Options& o) {
              "Only this platform; may repeat");
   flags.Many("--toolchain", o.selection.toolchains, "NAME",
              "Only this toolchain; may repeat");
-  flags.Many("--mode", o.selection.modes, "MODE",
-             "Only copy, unified, managed or host; may repeat");
+  flags.Many("--mode", o.selection.modes, "copy|unified|managed|host",
+             "Only this mode; may repeat");
   flags.Many("--node", o.nodes, "NAME", "Only this node; may repeat");
 }
 
@@ -156,8 +158,8 @@ void AddCommands(CLI::App& app, Options& o) {
 
   Flags exporting(app, o, "export", "Write every cell to standard output");
   AddReading(exporting, o);
-  exporting.One("--format", o.format, "FORMAT",
-                "jsonl (the default), junit or sum");
+  exporting.One("--format", o.format, "jsonl|junit|sum",
+                "The format (default jsonl)");
 
   Flags known(app, o, "known",
               "Add findings to a file of known ones, for run --known");
@@ -201,6 +203,41 @@ void AddCommands(CLI::App& app, Options& o) {
              "End when the coordinator is away this long (default 10m)");
   worker.Heading("");
   worker.One("--pilot", o.pilot, "TOKEN", "Set by the coordinator");
+
+  app.add_subcommand("completion", "Print a script that completes commands")
+      ->add_option("shell", o.subject, "The shell that will read it")
+      ->type_name("bash|zsh")
+      ->required();
+}
+
+// All that --help shows of a command.
+CommandSyntax Syntax(const CLI::App& command) {
+  CommandSyntax syntax{.name = command.get_name(),
+                       .help = command.get_description()};
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_group().empty()) continue;
+    // A check adds its own description after a colon.
+    const std::string type = option->get_type_name();
+    const std::string value = type.substr(0, type.find(':'));
+    if (option->get_positional()) syntax.operands.push_back(value);
+    for (const std::string& name : option->get_lnames()) {
+      syntax.flags.push_back(
+          {.name = "--" + name,
+           .help = option->get_description(),
+           .value = option->get_items_expected_max() > 0 ? value : ""});
+    }
+  }
+  return syntax;
+}
+
+absl::Status PrintCompletion(const CLI::App& app, const std::string& shell) {
+  CommandSyntax program = Syntax(app);
+  for (const CLI::App* command : app.get_subcommands(nullptr))
+    program.commands.push_back(Syntax(*command));
+  ASSIGN_OR_RETURN(const std::string script, CompletionScript(shell, program));
+  if (!(std::cout << script).flush())
+    return absl::DataLossError("cannot write to standard output");
+  return absl::OkStatus();
 }
 
 // Explains the first word that no command or flag matched.
@@ -246,6 +283,10 @@ absl::StatusOr<Options> ParseArguments(int argc, char** argv) {
     }
     RETURN_IF_ERROR(Unmatched(app));
     return BadInput(error.what(), "; see --help");
+  }
+  if (app.got_subcommand("completion")) {
+    RETURN_IF_ERROR(PrintCompletion(app, options.subject));
+    return Options{};
   }
   if (options.command.empty())
     return BadInput("no command given\n\n", app.help());
