@@ -1,7 +1,7 @@
 add_library(reprofarm_warnings INTERFACE)
 # A designated initializer leaves the other fields at their defaults on purpose.
 target_compile_options(reprofarm_warnings INTERFACE
-  -Wall -Wextra -Werror -Wno-missing-field-initializers)
+  -Wall -Wextra $<$<BOOL:${REPROFARM_WERROR}>:-Werror> -Wno-missing-field-initializers)
 
 # One folder of code is one library, so the linker holds the layers apart.
 function(reprofarm_layer name)
