@@ -29,3 +29,4 @@ add_e2e_test(e2e_chaos_test SOURCES chaos_test.cc PROPERTIES RESOURCE_LOCK slurm
 add_e2e_test(e2e_recovery_test SOURCES recovery_test.cc access_test.cc)
 target_link_libraries(e2e_recovery_test PRIVATE reprofarm_proto)
 add_dependencies(e2e_recovery_test fake_cuda)
+include(packages.cmake)
