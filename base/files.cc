@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -71,8 +72,8 @@ absl::Status ReplaceFile(const fs::path& file, absl::string_view content,
   const fs::path draft = file.string() + "." + RandomName();
   const absl::StatusOr<Fd> fd = Create(draft, content, mode);
   absl::Status status = fd.status();
-  if (fd.ok() &&
-      (fsync(fd->get()) != 0 || rename(draft.c_str(), file.c_str()) != 0)) {
+  if (fd.ok() && (fchmod(fd->get(), mode) != 0 || fsync(fd->get()) != 0 ||
+                  rename(draft.c_str(), file.c_str()) != 0)) {
     status = ErrnoError(file.string());
   }
   if (!status.ok()) unlink(draft.c_str());

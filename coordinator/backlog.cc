@@ -2,7 +2,6 @@
 #include "coordinator/backlog.h"
 
 #include "absl/strings/str_cat.h"
-#include "core/matrix.h"
 #include "core/outcome.h"
 
 namespace reprofarm {
@@ -14,6 +13,13 @@ constexpr int kMostWorkersLost = 3;
 // there, and the nodes where that may happen before the cell is given up.
 constexpr int kMostMishaps = 3;
 constexpr std::size_t kMostMishapNodes = 2;
+
+// In milliseconds, by the workers' clocks.
+std::int64_t TimeToConfirm(const Attempts& attempts) {
+  const v1::Attempt& last = *attempts.rbegin();
+  return std::max<std::int64_t>(
+      last.started_ms() + last.run_ms() - attempts[0].started_ms(), 0);
+}
 
 }  // namespace
 
@@ -42,7 +48,11 @@ Backlog::Backlog(CampaignId id, v1::Campaign campaign,
   for (const auto& [key, siblings] : by_build) {
     for (const std::size_t lane : siblings) lanes_[lane].siblings = siblings;
   }
-  progress_.total = CountCells(campaign_);
+  progress_.by_toolchain.resize(campaign_.toolchains_size());
+  for (const Lane& lane : lanes_) {
+    progress_.Update(ToolchainOf(lane.variant),
+                     [&](CellCounts& counts) { counts.total += lane.unread; });
+  }
 }
 
 std::vector<LaneStatus> Backlog::Lanes() const {
@@ -213,8 +223,14 @@ void Backlog::Reconsider(CellKey key, Effects& effects) {
   Assessment assessment = Assess(cell.attempts, rules_[key.variant]);
   precedents_.Apply(toolchain, assessment);
   if (assessment.stage == Stage::kDone) {
-    if (cell.suspect) health_.OnVerdict(key.program, assessment, cell.attempts);
-    Settle(key, assessment.verdict);
+    if (cell.suspect) {
+      health_.OnVerdict(key.program, assessment, cell.attempts);
+      effects.measures.push_back(
+          {Measure::kConfirmTime,
+           VariantView(campaign_, key.variant).platform.name(),
+           TimeToConfirm(cell.attempts), id_});
+    }
+    Conclude(key, assessment);
     if (precedents_.Add(toolchain, key, assessment))
       ApplyPrecedents(toolchain, effects);
     return;
@@ -250,7 +266,8 @@ void Backlog::Reconsider(CellKey key, Effects& effects) {
   if (cell.mishaps.contains(placement.prefer)) placement.prefer.clear();
   cell.stage = assessment.stage;
   if (cell.stage != Stage::kFirstRun && !std::exchange(cell.suspect, true)) {
-    ++progress_.confirming;
+    progress_.Update(toolchain,
+                     [](CellCounts& counts) { ++counts.confirming; });
   }
   lane.queues[placement].programs.insert(key.program);
   cell.queued = std::move(placement);
@@ -265,14 +282,14 @@ void Backlog::ApplyPrecedents(std::uint32_t toolchain, Effects& effects) {
   for (const CellKey key : waiting) {
     if (active_.contains(key)) Reconsider(key, effects);
   }
-  std::vector<CellKey> inferred;
+  std::map<CellKey, Assessment> inferred;
   for (auto& [key, assessment] : inferable_) {
     precedents_.Apply(ToolchainOf(key.variant), assessment);
-    if (assessment.verdict == Verdict::kInferred) inferred.push_back(key);
+    if (assessment.verdict == Verdict::kInferred) inferred[key] = assessment;
   }
-  for (const CellKey key : inferred) {
+  for (const auto& [key, assessment] : inferred) {
     Unsettle(key);
-    Settle(key, Verdict::kInferred);
+    Conclude(key, assessment);
   }
 }
 
@@ -285,8 +302,15 @@ void Backlog::Dequeue(CellKey key, ActiveCell& cell) {
   cell.queued.reset();
 }
 
+void Backlog::Conclude(CellKey key, const Assessment& cell) {
+  findings_.Add(key, VariantView(campaign_, key.variant).toolchain.family(),
+                cell, progress_);
+  Settle(key, cell.verdict);
+}
+
 void Backlog::Settle(CellKey key, Verdict verdict) {
   bool dropped = false;
+  bool suspect = false;
   if (const auto found = active_.find(key); found != active_.end()) {
     ActiveCell& cell = found->second;
     const std::optional<v1::Hold>& hold = lanes_[cell.lane].hold;
@@ -295,24 +319,30 @@ void Backlog::Settle(CellKey key, Verdict verdict) {
       Assessment assessment = Assess(cell.attempts, rules_[key.variant]);
       if (CanInfer(assessment)) inferable_[key] = std::move(assessment);
     }
-    progress_.confirming -= cell.suspect ? 1 : 0;
+    suspect = cell.suspect;
     Dequeue(key, cell);
     active_.erase(found);
   }
-  if (dropped) {
-    MarkOf(key) = kDropped;
-    --progress_.total;
-  } else {
-    MarkOf(key) = static_cast<std::uint8_t>(verdict);
-    ++progress_.settled[verdict];
-  }
+  MarkOf(key) =
+      dropped ? std::uint8_t{kDropped} : static_cast<std::uint8_t>(verdict);
+  progress_.Update(ToolchainOf(key.variant), [&](CellCounts& counts) {
+    if (suspect) --counts.confirming;
+    if (dropped) {
+      --counts.total;
+    } else {
+      ++counts.settled[verdict];
+    }
+  });
 }
 
 void Backlog::Unsettle(CellKey key) {
   inferable_.erase(key);
+  findings_.Remove(key, progress_);
   const std::uint8_t mark = MarkOf(key);
-  if (mark == kDropped) ++progress_.total;
-  if (mark < kUnread) --progress_.settled[static_cast<Verdict>(mark)];
+  progress_.Update(ToolchainOf(key.variant), [&](CellCounts& counts) {
+    if (mark == kDropped) ++counts.total;
+    if (mark < kUnread) --counts.settled[static_cast<Verdict>(mark)];
+  });
 }
 
 void Backlog::GiveUp(CellKey key, const std::string& reason, Effects& effects) {

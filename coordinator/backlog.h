@@ -8,6 +8,7 @@
 #include "coordinator/fleet.h"
 #include "coordinator/lane.h"
 #include "coordinator/node_health.h"
+#include "coordinator/progress.h"
 #include "core/findings.h"
 
 namespace reprofarm {
@@ -26,14 +27,6 @@ struct LaneStatus {
   std::optional<std::string> works;
   // Set if the lane was given up.
   std::optional<v1::Hold> hold;
-};
-
-struct Progress {
-  // Cells that have ended, by verdict.
-  Tally settled;
-  std::uint64_t total = 0;
-  // Cells that showed a failure and have no verdict yet.
-  std::uint64_t confirming = 0;
 };
 
 // The unfinished cells of one campaign. It is part of the scheduler's state
@@ -141,6 +134,7 @@ class Backlog {
   void ApplyPrecedents(std::uint32_t toolchain, Effects& effects);
   void Dequeue(CellKey key, ActiveCell& cell);
   void Settle(CellKey key, Verdict verdict);
+  void Conclude(CellKey key, const Assessment& cell);
   void Unsettle(CellKey key);
   void GiveUp(CellKey key, const std::string& reason, Effects& effects);
   v1::Hold HoldFor(const Lane& lane, const std::string& reason) const;
@@ -163,6 +157,7 @@ class Backlog {
   std::vector<bool> builds_by_mode_;
   std::size_t reloading_ = 0;
   Progress progress_;
+  FindingCounter findings_;
   Precedents precedents_;
   // Cells that ended `incomplete`, and that a precedent would still settle.
   std::map<CellKey, Assessment> inferable_;

@@ -10,7 +10,7 @@ namespace reprofarm {
 namespace {
 
 constexpr std::size_t kBlobBatchBytes = 4 << 20;
-constexpr Duration kPublishEvery = 250ms;
+constexpr Duration kPublishEvery = 500ms;
 constexpr std::size_t kLogLinesShown = 5;
 
 }  // namespace
@@ -42,6 +42,14 @@ absl::StatusOr<std::unique_ptr<Coordinator>> Coordinator::Open(
 Coordinator::~Coordinator() { Stop(); }
 
 absl::Status Coordinator::ServeMetrics() {
+  Publish();
+  ASSIGN_OR_RETURN(
+      courier_,
+      MetricsCourier::Start(
+          config_, state_, [this] { return metrics_.Text(); },
+          [this](const std::string& text) {
+            mailbox_.Post([=, this] { Tell({Notice::kWarning, text}); });
+          }));
   if (config_.metrics == "off") return absl::OkStatus();
   absl::StatusOr<std::string> url = metrics_.Serve(
       config_.metrics.empty() ? "127.0.0.1:9464" : config_.metrics);
@@ -90,21 +98,31 @@ absl::Status Coordinator::Listen(bool remote) {
 void Coordinator::AddDriver(const v1::Platform& platform) {
   const std::string pool = PoolOf(platform);
   if (platform.manual() || drivers_.contains(pool)) return;
+  const auto count = [this, platform](const absl::Status& status,
+                                      const char* command) {
+    if (!status.ok() && platform.has_slurm())
+      metrics_.OnSlurmError(platform.name(), command);
+  };
   drivers_[pool] = std::make_unique<PilotDriver>(
       platform, state_, config_.worker_patience,
       PilotDriver::Handlers{
           .submitted =
-              [this](const PilotOrder& order, const absl::Status& status) {
+              [this, count](const PilotOrder& order,
+                            const absl::Status& status) {
+                count(status, "sbatch");
                 mailbox_.Post([=, this] {
                   scheduler_.OnSubmitted(order, status, Now());
                 });
               },
           .polled =
-              [this, pool](const absl::StatusOr<JobStates>& jobs) {
+              [this, pool, count](const absl::StatusOr<JobStates>& jobs) {
+                count(jobs.status(), "squeue");
                 mailbox_.Post([=, this] { OnPolled(pool, jobs); });
               },
           .cancelled =
-              [this](const PilotOrder& order, const absl::Status& status) {
+              [this, count](const PilotOrder& order,
+                            const absl::Status& status) {
+                count(status, "scancel");
                 // After a failure, the next poll brings another try.
                 if (status.ok())
                   mailbox_.Post([=, this] { scheduler_.OnCancelled(order); });
@@ -125,6 +143,7 @@ void Coordinator::OnPolled(const std::string& pool,
 void Coordinator::Start(CampaignId id, const v1::Campaign& campaign,
                         bool canaries_only, Duration spent) {
   running_[id] = campaign;
+  metrics_.OnStart(id, campaign);
   scheduler_.OnCampaign(id, campaign, canaries_only, spent);
   for (const v1::Platform& platform : campaign.platforms()) AddDriver(platform);
   for (const auto& [pool, driver] : drivers_) driver->SetWanted(true);
@@ -159,6 +178,7 @@ absl::Status Coordinator::Ingest() {
   // One commit serves all that has arrived, and comes before any
   // acknowledgement.
   std::map<const v1::TaskResult*, bool> stored;
+  const auto began = std::chrono::steady_clock::now();
   RETURN_IF_ERROR(store_->Transaction([&] {
     for (const auto& [worker, message] : inbox) {
       if (!message) continue;
@@ -171,6 +191,8 @@ absl::Status Coordinator::Ingest() {
     }
     return absl::OkStatus();
   }));
+  if (!stored.empty())
+    metrics_.OnCommit(std::chrono::steady_clock::now() - began);
   for (const auto& [worker, message] : inbox) {
     if (!message) {
       scheduler_.OnStreamEnded(worker, Now());
@@ -181,10 +203,7 @@ absl::Status Coordinator::Ingest() {
       const auto is_new = stored.find(&result);
       if (is_new == stored.end()) continue;
       scheduler_.OnResult(worker, result, is_new->second);
-      const auto campaign = running_.find({result.campaign()});
-      if (is_new->second && campaign != running_.end()) {
-        metrics_.OnResult(campaign->second, result);
-      }
+      if (is_new->second) metrics_.OnResult(result);
     }
     scheduler_.OnMessage(worker, *message, Now());
   }
@@ -230,6 +249,7 @@ absl::Status Coordinator::Record(const Effects& effects) {
 
 absl::Status Coordinator::Apply(Effects effects) {
   for (Notice& notice : effects.notices) Tell(std::move(notice));
+  for (const Measure& measure : effects.measures) metrics_.OnMeasure(measure);
   RETURN_IF_ERROR(store_->Transaction([&] { return Record(effects); }));
   for (auto& [worker, message] : effects.messages) {
     for (v1::Task& task : *message.mutable_tasks()) {
@@ -255,8 +275,12 @@ absl::Status Coordinator::Apply(Effects effects) {
                      store_->GetAttempts(reload.campaign, reload.cell));
     scheduler_.OnReloaded(reload, std::move(attempts));
   }
+  for (const CampaignId id : effects.ended) {
+    metrics_.SetProgress(id, scheduler_.ProgressOf(id));
+    metrics_.OnEnd(id);
+    running_.erase(id);
+  }
   if (!effects.ended.empty()) Publish();
-  for (const CampaignId id : effects.ended) running_.erase(id);
   if (!effects.ended.empty() && running_.empty()) {
     for (const auto& [pool, driver] : drivers_) driver->SetWanted(false);
   }
@@ -267,10 +291,19 @@ absl::Status Coordinator::Apply(Effects effects) {
 
 void Coordinator::Publish() {
   published_ = Now();
-  for (const auto& [id, campaign] : running_) {
-    metrics_.SetProgress(campaign, scheduler_.ProgressOf(id));
-  }
-  metrics_.SetPools(scheduler_.Pools());
+  for (const auto& [id, campaign] : running_)
+    metrics_.SetProgress(id, scheduler_.ProgressOf(id));
+  metrics_.Refresh(scheduler_.Pools(), scheduler_.quarantined());
+}
+
+// Pushed and written metrics outlive the coordinator, and must not go on saying
+// that anything runs.
+void Coordinator::PublishLast() {
+  Publish();
+  for (const auto& [id, campaign] : running_) metrics_.OnEnd(id);
+  metrics_.Refresh({}, scheduler_.quarantined());
+  courier_.reset();
+  mailbox_.Deliver(0ms);
 }
 
 absl::Status Coordinator::Step(Duration patience) {
@@ -314,6 +347,7 @@ void Coordinator::Stop() {
                        "); their names start with ",
                        SlurmOptionsFor({}, state_).job_prefix)});
   }
+  PublishLast();
   credentials_.clear_address();
   WriteCredentials(state_.credentials(), credentials_).IgnoreError();
 }

@@ -6,6 +6,7 @@
 
 #include "coordinator/admission.h"
 #include "coordinator/metrics.h"
+#include "coordinator/metrics_courier.h"
 #include "coordinator/pilots.h"
 #include "coordinator/server.h"
 #include "core/site.h"
@@ -72,6 +73,7 @@ class Coordinator {
   absl::Status Record(const Effects& effects);
   void Tell(Notice notice) const;
   void Publish();
+  void PublishLast();
 
   const State state_;
   const CoordinatorConfig config_;
@@ -93,6 +95,7 @@ class Coordinator {
   // Pools whose last poll failed.
   std::set<std::string> unpolled_;
   Mailbox mailbox_;
+  std::unique_ptr<MetricsCourier> courier_;
   std::map<std::string, std::unique_ptr<PilotDriver>> drivers_;
   std::unique_ptr<Server> server_;
 };

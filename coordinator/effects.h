@@ -58,6 +58,28 @@ struct Notice {
   std::string pilot;
 };
 
+// Something for the metrics.
+struct Measure {
+  enum Kind : std::uint8_t {
+    // In milliseconds.
+    kConfirmTime,
+    kQueueWait,
+    kCoreBusy,
+    kCoreIdle,
+    kGpuBusy,
+    kGpuIdle,
+    // Counts.
+    kPilotsSubmitted,
+    kPilotsFailed,
+    kLeasesExpired,
+  };
+  Kind kind = kConfirmTime;
+  std::string platform;
+  std::int64_t value = 1;
+  // Only for kConfirmTime.
+  CampaignId campaign;
+};
+
 struct Effects {
   void Notify(Notice::Level level, std::string text, std::string pilot = "") {
     notices.push_back({level, std::move(text), std::move(pilot)});
@@ -82,6 +104,7 @@ struct Effects {
   // Nothing more will be done for these.
   std::vector<CampaignId> ended;
   std::vector<Notice> notices;
+  std::vector<Measure> measures;
 };
 
 }  // namespace reprofarm

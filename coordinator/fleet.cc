@@ -113,6 +113,8 @@ void Fleet::OnSubmitted(const std::string& token, const absl::Status& status,
   const std::string message(status.message());
   if (status.ok()) {
     pilot.state = State::kPending;
+    pilot.queued_since = now;
+    effects.measures.push_back({Measure::kPilotsSubmitted, platform_.name()});
     if (failures_ == 0) refusals_ = 0;
     return;
   }
@@ -139,6 +141,7 @@ void Fleet::OnSubmitted(const std::string& token, const absl::Status& status,
 void Fleet::CountFailure(const std::string& token, Instant now,
                          Effects& effects) {
   BackOff(now, "a pilot ended before doing any work");
+  effects.measures.push_back({Measure::kPilotsFailed, platform_.name()});
   const std::string what = " ended before doing any work";
   if (++failures_ >= kMostFailuresInARow) {
     Fail(absl::StrCat(failures_, " pilots in a row", what), effects, token);
@@ -175,6 +178,7 @@ void Fleet::OnPolled(const JobStates& jobs, Instant now, Effects& effects) {
                pilot.state == State::kPending) {
       pilot.state = job.pending ? State::kPending : State::kStarting;
       pilot.starting_since = now;
+      if (!job.pending) OnStarted(pilot, now, effects);
     } else if (pilot.state == State::kStarting &&
                now - pilot.starting_since > kStartPatience) {
       if (!pilot.served) CountFailure(token, now, effects);
@@ -197,11 +201,32 @@ void Fleet::OnPolled(const JobStates& jobs, Instant now, Effects& effects) {
 
 void Fleet::OnCancelled(const std::string& token) { pilots_.erase(token); }
 
+void Fleet::OnStarted(Pilot& pilot, Instant now, Effects& effects) const {
+  if (const auto since = std::exchange(pilot.queued_since, std::nullopt)) {
+    effects.measures.push_back(
+        {Measure::kQueueWait, platform_.name(), (now - *since).count()});
+  }
+}
+
+void Fleet::OnUsage(const v1::Usage& usage, Effects& effects) const {
+  for (const auto& [kind, time] :
+       {std::pair(Measure::kCoreBusy, usage.core_busy_ms()),
+        std::pair(Measure::kCoreIdle, usage.core_idle_ms()),
+        std::pair(Measure::kGpuBusy, usage.gpu_busy_ms()),
+        std::pair(Measure::kGpuIdle, usage.gpu_idle_ms())}) {
+    if (time > 0)
+      effects.measures.push_back(
+          {kind, platform_.name(), static_cast<std::int64_t>(time)});
+  }
+}
+
 void Fleet::OnWorkerJoined(const std::string& token, WorkerId worker,
-                           const std::string& node) {
+                           const std::string& node, Instant now,
+                           Effects& effects) {
   if (token.empty()) return;
   known_nodes_.insert(node);
   Pilot& pilot = pilots_[token];
+  OnStarted(pilot, now, effects);
   if (pilot.state == State::kEnding) return;
   pilot.state = State::kServing;
   pilot.worker = worker;

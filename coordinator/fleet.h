@@ -71,7 +71,8 @@ class Fleet {
   void OnCancelled(const std::string& token);
 
   void OnWorkerJoined(const std::string& token, WorkerId worker,
-                      const std::string& node);
+                      const std::string& node, Instant now, Effects& effects);
+  void OnUsage(const v1::Usage& usage, Effects& effects) const;
   void OnWorkerReady(std::string hardware);
   void OnWorkerDelivered(const std::string& token);
   void OnWorkerUnfit(const std::string& node, const std::string& why,
@@ -110,6 +111,9 @@ class Fleet {
     bool served = false;
     int missed_polls = 0;
     Instant starting_since;
+    // Set while it waits in the queue, unless an earlier coordinator submitted
+    // it.
+    std::optional<Instant> queued_since;
     std::string reason;
   };
 
@@ -122,6 +126,7 @@ class Fleet {
   void Cancel(const std::string& token, Effects& effects);
   void Fail(const std::string& why, Effects& effects,
             const std::string& pilot = "");
+  void OnStarted(Pilot& pilot, Instant now, Effects& effects) const;
   void BackOff(Instant now, const std::string& why);
   void CountFailure(const std::string& token, Instant now, Effects& effects);
   void OnVanished(const std::string& token, Instant now, Effects& effects);

@@ -7,7 +7,8 @@
 
 namespace reprofarm {
 
-// The coordinator's Prometheus metrics; docs/metrics.md lists them.
+// The coordinator's Prometheus metrics; docs/metrics.md lists them. Text and
+// OnSlurmError are safe from any thread.
 class Metrics {
  public:
   Metrics();
@@ -15,14 +16,25 @@ class Metrics {
 
   // Serves /metrics at HOST:PORT, and returns the URL.
   absl::StatusOr<std::string> Serve(const std::string& address);
+  // What a scrape would get.
+  std::string Text() const;
 
-  void OnResult(const v1::Campaign& campaign, const v1::TaskResult& result);
-  void SetProgress(const v1::Campaign& campaign, const Progress& progress);
-  void SetPools(const std::vector<PoolStatus>& pools);
+  // Makes the campaign's series, so that a rate sees their first steps.
+  void OnStart(CampaignId id, const v1::Campaign& campaign);
+  // Its series stay, until many later campaigns have ended.
+  void OnEnd(CampaignId id);
+  void OnResult(const v1::TaskResult& result);
+  void OnMeasure(const Measure& measure);
+  void OnSlurmError(const std::string& platform, const std::string& command);
+  void OnCommit(std::chrono::duration<double> time);
+
+  void SetProgress(CampaignId id, const Progress& progress);
+  // Brings the gauges up to date.
+  void Refresh(const std::vector<PoolStatus>& pools, std::size_t quarantined);
 
  private:
-  struct Families;
-  std::unique_ptr<Families> families_;
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace reprofarm

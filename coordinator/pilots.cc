@@ -1,6 +1,5 @@
 #include "coordinator/pilots.h"
 
-#include "base/hash.h"
 #include "base/status.h"
 #include "jobs/local.h"
 
@@ -14,10 +13,6 @@ constexpr int kTriesToCancel = 3;
 
 SlurmOptions SlurmOptionsFor(const v1::Platform& platform, const State& state) {
   const v1::Slurm& slurm = platform.slurm();
-  // The same after a restart, and another for each of a user's farms.
-  std::error_code error;
-  const std::string farm =
-      Hash(fs::weakly_canonical(state.folder(), error).string()).substr(0, 8);
   return {.partition = slurm.partition(),
           .constraint = slurm.constraint(),
           .account = slurm.account(),
@@ -29,7 +24,7 @@ SlurmOptions SlurmOptionsFor(const v1::Platform& platform, const State& state) {
           .sbatch_args = ToStrings(slurm.sbatch_args()),
           .prefix = ToStrings(slurm.prefix()),
           .cluster = slurm.cluster(),
-          .job_prefix = absl::StrCat("reprofarm-", farm, "-"),
+          .job_prefix = absl::StrCat("reprofarm-", state.Id(), "-"),
           .logs = state.logs()};
 }
 

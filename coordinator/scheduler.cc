@@ -91,7 +91,7 @@ void Scheduler::OnHello(WorkerId id, const v1::Hello& hello, Instant now) {
   if (pool.ok() && quarantined_.contains(hello.node())) {
     // Its pilot was submitted before the quarantine began.
     Fleet& fleet = fleets_.at(*pool);
-    fleet.OnWorkerJoined(hello.pilot(), id, hello.node());
+    fleet.OnWorkerJoined(hello.pilot(), id, hello.node(), now, effects_);
     fleet.OnWorkerLeft(hello.pilot(), id, Parting::kReleased, now, effects_);
     fleet.SetQuarantined(quarantined_);
     pool = absl::FailedPreconditionError(
@@ -110,7 +110,7 @@ void Scheduler::OnHello(WorkerId id, const v1::Hello& hello, Instant now) {
   if (hello.time_left_ms() > 0)
     worker.deadline = now + Duration(hello.time_left_ms());
   Fleet& fleet = fleets_.at(*pool);
-  fleet.OnWorkerJoined(hello.pilot(), id, hello.node());
+  fleet.OnWorkerJoined(hello.pilot(), id, hello.node(), now, effects_);
   *effects_.messages[id].mutable_welcome() = fleet.platform();
 }
 
@@ -137,6 +137,7 @@ void Scheduler::OnMessage(WorkerId id, const v1::WorkerMessage& message,
         absl::StrCat(fleet.platform().name(), ": worker on ", worker.taker.node,
                      " (", ready.hardware(), ")"));
   }
+  for (const v1::Usage& usage : message.usage()) fleet.OnUsage(usage, effects_);
   for (const v1::CanaryResult& canary : message.canaries()) {
     const auto campaign = campaigns_.find({canary.campaign()});
     if (campaign == campaigns_.end()) continue;
@@ -209,6 +210,10 @@ void Scheduler::Remove(WorkerId id, Parting parting, Instant now) {
         absl::StrCat("lost the worker on ", worker.taker.node,
                      parting == Parting::kSilent ? ", which fell silent" : "",
                      "; its work goes to others"));
+    effects_.measures.push_back(
+        {Measure::kLeasesExpired,
+         fleets_.at(worker.taker.pool).platform().name(),
+         std::ssize(worker.leases)});
   }
   for (auto& [other, campaign] : campaigns_)
     campaign.backlog.OnWorkerLeft(worker.taker);
@@ -407,7 +412,7 @@ Effects Scheduler::Advance(Instant now) {
   return std::exchange(effects_, {});
 }
 
-Progress Scheduler::ProgressOf(CampaignId id) const {
+const Progress& Scheduler::ProgressOf(CampaignId id) const {
   const auto campaign = campaigns_.find(id);
   return campaign == campaigns_.end() ? ended_.at(id).first
                                       : campaign->second.backlog.progress();

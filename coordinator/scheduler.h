@@ -63,9 +63,10 @@ class Scheduler {
   Effects Advance(Instant now);
 
   // These two stay available after the campaign has ended.
-  Progress ProgressOf(CampaignId id) const;
+  const Progress& ProgressOf(CampaignId id) const;
   std::vector<LaneStatus> LanesOf(CampaignId id) const;
   std::vector<PoolStatus> Pools() const;
+  std::size_t quarantined() const { return quarantined_.size(); }
   v1::FarmStatus Status(Instant now) const;
 
  private:

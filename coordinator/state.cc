@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "absl/strings/match.h"
+#include "base/hash.h"
 #include "base/status.h"
 #include "base/time.h"
 #include "coordinator/store.h"
@@ -44,6 +45,11 @@ absl::StatusOr<v1::ControlReply> State::Ask(
     const v1::ControlRequest& request) const {
   ASSIGN_OR_RETURN(const v1::Credentials found, Published());
   return CallControl(found, request);
+}
+
+std::string State::Id() const {
+  std::error_code error;
+  return Hash(fs::weakly_canonical(folder_, error).string()).substr(0, 8);
 }
 
 absl::StatusOr<Fd> State::Own() const {

@@ -17,6 +17,8 @@ class State {
   fs::path store() const { return folder_ / "store.sqlite"; }
   fs::path credentials() const { return folder_ / "credentials.json"; }
   fs::path logs() const { return folder_ / "pilots"; }
+  // The same after a restart, and another for each of a user's farms.
+  std::string Id() const;
 
   // Makes the folder, for its owner alone, and takes the lock that guards the
   // store. It waits for a command that is reading, but refuses to be a second

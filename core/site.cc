@@ -36,12 +36,31 @@ void GetAddress(TomlReader& reader, const std::string& key,
   }
 }
 
+void ReadMetricsOutlets(TomlReader& reader, CoordinatorConfig& config) {
+  // A password in it would show in the list of processes.
+  if (reader.Get("metrics_push", config.metrics_push) &&
+      !RE2::FullMatch(config.metrics_push,
+                      R"(https?://[^\s/@?#]+(/[^\s?#]*)?)")) {
+    reader.Check("metrics_push",
+                 BadInput("metrics_push is a Pushgateway's address, such as "
+                          "\"http://HOST:9091\"; a password goes in ~/.netrc"));
+  }
+  if (reader.Get("metrics_file", config.metrics_file) &&
+      !RE2::FullMatch(config.metrics_file, R"(/.*\.prom)")) {
+    reader.Check("metrics_file",
+                 BadInput("metrics_file is an absolute path that ends in "
+                          ".prom, since node_exporter reads no others"));
+  }
+  reader.Get("metrics_every", config.metrics_every);
+}
+
 void ReadSettings(TomlReader& top, Site& site) {
   if (const toml::table* table = top.Table("coordinator")) {
     TomlReader reader(*table, "[coordinator]", top.status());
     CoordinatorConfig& config = site.coordinator;
     GetAddress(reader, "listen", config.listen);
     GetAddress(reader, "metrics", config.metrics);
+    ReadMetricsOutlets(reader, config);
     reader.Get("advertise", config.advertise);
     reader.Get("lease_timeout", config.lease_timeout);
     reader.Get("idle_timeout", config.idle_timeout);

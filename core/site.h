@@ -80,6 +80,10 @@ struct CoordinatorConfig {
   std::string advertise;
   // Empty for the default, or "off".
   std::string metrics;
+  // A Pushgateway's URL and a file for node_exporter; empty for none.
+  std::string metrics_push;
+  std::string metrics_file;
+  Duration metrics_every = 15s;
   Duration lease_timeout = 2min;
   Duration idle_timeout = 30s;
   // Workers end when the coordinator has been away this long.

@@ -59,6 +59,18 @@ int Executor::gpu_slots() const {
   return node_.gpus() * std::max(node_.platform().runs_per_gpu(), 1);
 }
 
+v1::Usage Executor::TakeUsage() {
+  const Slots::Usage cores = cores_.TakeUsage();
+  const Slots::Usage gpus = gpus_.TakeUsage();
+  const int share = std::max(node_.platform().runs_per_gpu(), 1);
+  v1::Usage usage;
+  usage.set_core_busy_ms(cores.busy.count());
+  usage.set_core_idle_ms(cores.idle.count());
+  usage.set_gpu_busy_ms(gpus.busy.count() / share);
+  usage.set_gpu_idle_ms(gpus.idle.count() / share);
+  return usage;
+}
+
 void Executor::Start(Job job, Done done) {
   const auto flight = std::make_shared<Flight>(
       Flight{std::move(job), std::move(done), generation_});
@@ -126,6 +138,7 @@ void Executor::BuildStage(const std::shared_ptr<Flight>& flight,
                           Runner& runner) {
   flight->build = builds_.Take(flight->job, runner);
   const Build& build = *flight->build;
+  flight->result.set_kept_build(build.used);
   if (!build.ok()) {
     v1::Attempt attempt = BlankAttempt(*flight, -1);
     attempt.set_limit_ms(build.limit_ms);

@@ -23,6 +23,8 @@ class Executor {
   ~Executor();
 
   int gpu_slots() const;
+  // Since the last call.
+  v1::Usage TakeUsage();
 
   // Calls `done` from another thread, unless the job is dropped.
   void Start(Job job, Done done);

@@ -14,6 +14,19 @@ void Slots::Add(bool urgent, Work work) {
   changed_.notify_one();
 }
 
+void Slots::Account() {
+  const Duration elapsed = Now() - accounted_;
+  accounted_ += elapsed;
+  usage_.busy += elapsed * busy_;
+  usage_.idle += elapsed * (std::ssize(runners_) - busy_);
+}
+
+Slots::Usage Slots::TakeUsage() {
+  const std::lock_guard lock(mutex_);
+  Account();
+  return std::exchange(usage_, {});
+}
+
 void Slots::Cancel() {
   {
     const std::lock_guard lock(mutex_);
@@ -36,10 +49,16 @@ void Slots::Serve(int slot) {
     });
     if (stopping_) return;
     std::deque<Work>& queue = urgent_.empty() ? ordinary_ : urgent_;
-    const Work work = std::move(queue.front());
+    Work work = std::move(queue.front());
     queue.pop_front();
+    Account();
+    ++busy_;
     lock.unlock();
-    work(slot, runners_[slot]);
+    // What the work holds, such as a build's folder, goes outside the lock too.
+    std::exchange(work, nullptr)(slot, runners_[slot]);
+    lock.lock();
+    Account();
+    --busy_;
   }
 }
 

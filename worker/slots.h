@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/runner.h"
+#include "base/time.h"
 
 namespace reprofarm {
 
@@ -23,6 +24,13 @@ class Slots {
   // Urgent work goes before all other work.
   void Add(bool urgent, Work work);
 
+  // Slot time since the last call, summed over the slots.
+  struct Usage {
+    Duration busy{};
+    Duration idle{};
+  };
+  Usage TakeUsage();
+
   // Drops the queue and interrupts what runs.
   void Cancel();
   // The same, and waits for it.
@@ -30,12 +38,17 @@ class Slots {
 
  private:
   void Serve(int slot);
+  // Needs the lock.
+  void Account();
 
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Work> urgent_;
   std::deque<Work> ordinary_;
   bool stopping_ = false;
+  int busy_ = 0;
+  Usage usage_;
+  Instant accounted_ = Now();
   std::vector<Runner> runners_;
   std::vector<std::thread> threads_;
 };

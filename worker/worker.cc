@@ -23,6 +23,7 @@ constexpr std::size_t kMostCachedBytes = 64 << 20;
 constexpr Duration kLongestSilence = 2min;
 // A pilot that never gets through is most likely cut off, not early.
 constexpr Duration kFirstContact = 1min;
+constexpr Duration kReportUsageEvery = 1s;
 
 void Log(absl::string_view text) {
   std::cerr << absl::FormatTime("%F %T ", absl::Now(), absl::LocalTimeZone())
@@ -69,9 +70,9 @@ class Worker {
       mailbox_.Deliver(held_.empty() ? 100ms : 10ms);
       CheckClocks();
     }
+    v1::WorkerMessage last = Usage();
     executor_.reset();
     node_.reset();
-    v1::WorkerMessage last;
     last.set_goodbye(true);
     link_.Send(last);
     return *ending_;
@@ -97,6 +98,13 @@ class Worker {
     return hello;
   }
 
+  v1::WorkerMessage Usage() {
+    v1::WorkerMessage message;
+    if (executor_ != nullptr) *message.add_usage() = executor_->TakeUsage();
+    reported_ = Now();
+    return message;
+  }
+
   void End(absl::string_view why) {
     if (ending_) return;
     Log(why);
@@ -112,6 +120,7 @@ class Worker {
     while (!held_.empty() && held_.begin()->first <= now) {
       Deliver(held_.extract(held_.begin()).mapped());
     }
+    if (connected_ && now - reported_ >= kReportUsageEvery) link_.Send(Usage());
     const bool never_met = node_ == nullptr && !options_.pilot.empty();
     if (now - heard_ > (never_met ? std::min(kFirstContact, options_.patience)
                                   : options_.patience)) {
@@ -299,6 +308,7 @@ class Worker {
   bool connected_ = false;
   Instant heard_ = started_;
   Instant dialled_ = started_;
+  Instant reported_ = started_;
   std::string trouble_ = "it does not answer";
 
   std::unique_ptr<Node> node_;

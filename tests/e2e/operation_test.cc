@@ -127,6 +127,37 @@ TEST_F(Operation, MetricsShowProgressDuringARun) {
   EXPECT_THAT(page, HasSubstr("reprofarm_workers{platform=\"cpu\"} 1\n"));
 }
 
+TEST_F(Operation, MetricsFileHoldsTheFinalFigures) {
+  EditSite("metrics = \"off\"", "metrics = \"off\"\nmetrics_file = \"" +
+                                    Path("farm.prom").string() + "\"");
+  WriteProgram("fine.c", "");
+  WriteProgram("wrong.c", "return 1;");
+  ASSERT_THAT(RunAll(), Exits(1));
+  const std::string page = Read("farm.prom");
+  // The failing cell has a first build and a deep one, and seven runs.
+  for (const char* line :
+       {"findings[^ ]*wrong_answer[^ ]* 1", "campaign_running[^ ]* 0",
+        "workers[^ ]* 0", "build_duration_seconds_count[^ ]* 3",
+        "run_duration_seconds_count[^ ]* 8",
+        "confirm_duration_seconds_count[^ ]* 1",
+        "pilot_queue_wait_seconds_count[^ ]* 1",
+        "core_seconds_total[^ ]*busy[^ ]* [0-9.]*[1-9].*"}) {
+    EXPECT_THAT(page, ContainsRegex(absl::StrCat("\nreprofarm_", line, "\n")));
+  }
+}
+
+TEST_F(Operation, UnusableMetricsOutletsAreRefused) {
+  WriteProgram("fine.c", "");
+  for (const auto& [key, message] : std::map<std::string, std::string>{
+           {"metrics_file = \"farm.txt\"", "ends in .prom"},
+           {"metrics_file = \"" + Path("missing/farm.prom").string() + "\"",
+            "No such file"},
+           {"metrics_push = \"127.0.0.1:9091\"", "Pushgateway's address"}}) {
+    WriteSite(absl::StrCat(key, "\n", kGcc, kCpu));
+    EXPECT_THAT(RunAll(), AllOf(Exits(2), Reports(message)));
+  }
+}
+
 TEST_F(Operation, FindingsAreListedWhileTheRunGoesOn) {
   WriteProgram("a_wrong.c", "return 1;");
   WriteGatedProgram("b_gated.c");
