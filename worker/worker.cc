@@ -24,6 +24,8 @@ constexpr Duration kLongestSilence = 2min;
 // A pilot that never gets through is most likely cut off, not early.
 constexpr Duration kFirstContact = 1min;
 constexpr Duration kReportUsageEvery = 1s;
+// With results it goes sooner, since a worker may be released at any of them.
+constexpr Duration kAddUsageAfter = 100ms;
 
 void Log(absl::string_view text) {
   std::cerr << absl::FormatTime("%F %T ", absl::Now(), absl::LocalTimeZone())
@@ -118,7 +120,7 @@ class Worker {
     }
     const Instant now = Now();
     while (!held_.empty() && held_.begin()->first <= now) {
-      Deliver(held_.extract(held_.begin()).mapped());
+      Deliver(std::move(held_.extract(held_.begin()).mapped()));
     }
     if (connected_ && now - reported_ >= kReportUsageEvery) link_.Send(Usage());
     const bool never_met = node_ == nullptr && !options_.pilot.empty();
@@ -288,11 +290,13 @@ class Worker {
     return whole;
   }
 
-  void Deliver(const v1::WorkerMessage& message) {
+  void Deliver(v1::WorkerMessage message) {
     for (const v1::TaskResult& result : message.results()) {
       unacknowledged_[result.lease()] = result;
     }
-    if (connected_) link_.Send(message);
+    if (!connected_) return;
+    if (Now() - reported_ >= kAddUsageAfter) message.MergeFrom(Usage());
+    link_.Send(std::move(message));
   }
 
   void Send(const v1::TaskResult& result) {
