@@ -1,7 +1,6 @@
 // The packages that can be made of this build. conda_test.cc has the portable
 // one.
 
-#include "absl/strings/str_cat.h"
 #include "tests/e2e/package_farm.h"
 
 namespace reprofarm::e2e {
@@ -64,9 +63,9 @@ TEST_F(PackageFarm, InstallFromAGitUrlOutlivesTheCheckout) {
     GTEST_SKIP() << "without ccache this would be a second whole build";
   // With this build's flags, ccache has every object.
   ASSERT_NO_FATAL_FAILURE(InstallFromGit(
-      {"--system"}, {"-GNinja", "-DREPROFARM_WERROR=ON",
-                     absl::StrCat("-DCMAKE_BUILD_TYPE=", BUILD_TYPE),
-                     absl::StrCat("-DCMAKE_CXX_FLAGS=", BUILD_FLAGS)}));
+      {"--system"},
+      {"-GNinja", "-DREPROFARM_WERROR=ON", "-DCMAKE_BUILD_TYPE=" BUILD_TYPE,
+       "-DCMAKE_CXX_FLAGS=" BUILD_FLAGS}));
   ExpectInstalledFiles(Prefix());
   ExpectCampaignOnSlurm();
 }
@@ -74,8 +73,8 @@ TEST_F(PackageFarm, InstallFromAGitUrlOutlivesTheCheckout) {
 using Packaging = Farm;
 
 TEST_F(Packaging, DebianPackageNamesItsLibrariesAndRuns) {
-  ASSERT_THAT(Execute({"cpack", "--config", BUILD_DIR "/CPackConfig.cmake",
-                       "-B", Path("out")}),
+  const std::string config = BUILD_DIR "/CPackConfig.cmake";
+  ASSERT_THAT(Execute({"cpack", "--config", config, "-B", Path("out")}),
               Exits(0));
   EXPECT_THAT(Execute({"sh", "-c", "dpkg-deb --field out/*.deb Depends"}),
               AllOf(Prints("libgrpc++"), Prints("libsqlite3-0 (>=")));
