@@ -30,3 +30,6 @@ add_e2e_test(e2e_recovery_test SOURCES recovery_test.cc access_test.cc)
 target_link_libraries(e2e_recovery_test PRIVATE reprofarm_proto)
 add_dependencies(e2e_recovery_test fake_cuda)
 include(packages.cmake)
+add_e2e_test(e2e_monitoring_test SOURCES prometheus.cc monitoring_test.cc deploy_test.cc
+  PROPERTIES RESOURCE_LOCK slurm)
+add_dependencies(e2e_monitoring_test fake_cuda)
