@@ -120,10 +120,13 @@ std::string Count(std::uint64_t number, absl::string_view noun) {
 }
 
 std::string Printable(absl::string_view text) {
-  // Well-formed UTF-8, less the C0 and C1 controls.
+  // Well-formed UTF-8, less the C0 and C1 controls and what turns or breaks a
+  // line unseen: U+061C, U+200E, U+200F, U+2028 to U+202E, U+2066 to U+2069.
   static const RE2 kGood(
-      R"(((?:[\t\n\x20-\x7e]|\xc2[\xa0-\xbf]|[\xc3-\xdf][\x80-\xbf])"
-      R"(|\xe0[\xa0-\xbf][\x80-\xbf]|[\xe1-\xec\xee][\x80-\xbf]{2})"
+      R"(((?:[\t\n\x20-\x7e]|\xc2[\xa0-\xbf]|[\xc3-\xd7\xd9-\xdf][\x80-\xbf])"
+      R"(|\xd8[\x80-\x9b\x9d-\xbf]|\xe2\x80[\x80-\x8d\x90-\xa7\xaf-\xbf])"
+      R"(|\xe2\x81[\x80-\xa5\xaa-\xbf]|\xe2[\x82-\xbf][\x80-\xbf])"
+      R"(|\xe0[\xa0-\xbf][\x80-\xbf]|[\xe1\xe3-\xec\xee][\x80-\xbf]{2})"
       R"(|\xed[\x80-\x9f][\x80-\xbf]|\xef[\x80-\xbe][\x80-\xbf]|\xef\xbf[\x80-\xbd])"
       R"(|\xf0[\x90-\xbf][\x80-\xbf]{2}|[\xf1-\xf3][\x80-\xbf]{3})"
       R"(|\xf4[\x80-\x8f][\x80-\xbf]{2})+))",

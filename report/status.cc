@@ -85,7 +85,9 @@ std::string StatusJson(const v1::FarmStatus& farm) {
                               {"state", pilot.state()},
                               {"detail", pilot.detail()}});
   }
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json.dump(2, ' ', /*ensure_ascii=*/true,
+                   Json::error_handler_t::replace) +
+         "\n";
 }
 
 std::vector<Strings> NodeRows(const v1::ReadReply& reply) {
