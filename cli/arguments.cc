@@ -161,6 +161,14 @@ void AddCommands(CLI::App& app, Options& o) {
   exporting.One("--format", o.format, "jsonl|junit|sum",
                 "The format (default jsonl)");
 
+  Flags report(app, o, "report", "Write the campaign as static HTML pages");
+  report
+      .One("--out", o.out, "DIR",
+           "A folder; an earlier report in it is replaced")
+      ->required();
+  AddReading(report, o);
+  report.One("--known", o.known, "FILE", "Findings that do not count as new");
+
   Flags known(app, o, "known",
               "Add findings to a file of known ones, for run --known");
   known.One("file", o.known, "FILE", "It is made if it is not there")

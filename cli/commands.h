@@ -19,6 +19,7 @@ absl::StatusOr<Exit> DoctorCommand(const Options& options);
 absl::StatusOr<Exit> FindingsCommand(const Options& options);
 absl::StatusOr<Exit> ShowCommand(const Options& options);
 absl::StatusOr<Exit> ExportCommand(const Options& options);
+absl::StatusOr<Exit> ReportCommand(const Options& options);
 absl::StatusOr<Exit> KnownCommand(const Options& options);
 absl::StatusOr<Exit> DiffCommand(const Options& options);
 absl::StatusOr<Exit> MergeCommand(const Options& options);

@@ -46,7 +46,7 @@ absl::StatusOr<Exit> Main(int argc, char** argv) {
                   {"merge", MergeCommand},       {"bundle", BundleCommand},
                   {"serve", ServeCommand},       {"submit", SubmitCommand},
                   {"status", StatusCommand},     {"cancel", CancelCommand},
-                  {"nodes", NodesCommand}};
+                  {"nodes", NodesCommand},       {"report", ReportCommand}};
   ASSIGN_OR_RETURN(const Exit exit, commands.at(options.command)(options));
   if (!std::cout.flush())
     return absl::DataLossError("cannot write to standard output");

@@ -42,7 +42,7 @@ struct Options {
   bool dry_run = false;
   std::string known;
 
-  // show, export, bundle, known, doctor.
+  // show, export, report, bundle, known, doctor.
   std::string out;
   std::string note;
   std::string subject;

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "coordinator/state.h"
+#include "report/html.h"
 #include "report/json.h"
 #include "report/junit.h"
 #include "report/list.h"
@@ -122,6 +123,18 @@ absl::StatusOr<Exit> ExportCommand(const Options& options) {
   ASSIGN_OR_RETURN(const auto reader,
                    CampaignReader::Open(ReaderFor(options), options.name));
   RETURN_IF_ERROR(formats.at(options.format)(*reader, std::cout));
+  return Exit::kClean;
+}
+
+absl::StatusOr<Exit> ReportCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const auto reader,
+                   CampaignReader::Open(ReaderFor(options), options.name));
+  ASSIGN_OR_RETURN(const Known known, LoadKnown(options.known));
+  ASSIGN_OR_RETURN(const std::size_t findings,
+                   WriteHtml(*reader, known, options.out));
+  Print(absl::StrCat("Wrote ", (fs::path(options.out) / "index.html").string(),
+                     ": campaign ", reader->campaign().name(), ", ",
+                     Count(findings, "finding"), ".\n"));
   return Exit::kClean;
 }
 

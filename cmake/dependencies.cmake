@@ -13,6 +13,7 @@ foreach(package absl gRPC prometheus-cpp CLI11 tomlplusplus nlohmann_json pugixm
 endforeach()
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(RE2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(XSLT REQUIRED IMPORTED_TARGET libxslt)
 
 if(REPROFARM_TESTS)
   find_package(GTest CONFIG REQUIRED)

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_replace.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "base/files.h"
 #include "base/status.h"
 #include "configs/embedded.h"
@@ -17,36 +18,6 @@ namespace {
 using Files = std::map<std::string, std::string>;
 
 constexpr std::size_t kShownOutputBytes = 6000;
-
-// Leaves out what the site file sets that is secret or has nothing to do with
-// a compiler's results.
-v1::Campaign WithoutSecrets(v1::Campaign campaign) {
-  static const RE2 kSecret(
-      R"((?i)token|secret|passw|credential|licen[sc]e|auth|proxy|_key\b|://\S+@)",
-      BytePatterns());
-  const auto prune = [](Variables& variables) {
-    Environment env;
-    Apply(variables, env);
-    std::erase_if(env, [](const auto& one) {
-      return RE2::PartialMatch(one.first + "=" + one.second, kSecret);
-    });
-    SetVariables(env, variables);
-  };
-  for (v1::Toolchain& toolchain : *campaign.mutable_toolchains()) {
-    prune(*toolchain.mutable_env());
-    std::string setup;
-    for (const absl::string_view line : Lines(toolchain.setup())) {
-      absl::StrAppend(&setup, setup.empty() ? "" : "\n",
-                      RE2::PartialMatch(Piece(line), kSecret)
-                          ? ": a line with credentials was left out"
-                          : line);
-    }
-    toolchain.set_setup(setup);
-  }
-  for (v1::Variant& variant : *campaign.mutable_variants())
-    prune(*variant.mutable_env());
-  return campaign;
-}
 
 // In a script, the replacements still work for the user who made it.
 std::string Anonymous(std::string text, const Identity& identity) {
@@ -75,10 +46,17 @@ std::string Block(const std::string& text) {
                       fence, "\n\n");
 }
 
-std::string Plain(std::string text) {
-  static const RE2 kMarkup(R"(([\\`*\[\]<>|&#]))", BytePatterns());
-  RE2::GlobalReplace(&text, kMarkup, R"(\\\1)");
-  return absl::StrReplaceAll(text, {{"\n", " "}});
+std::string Plain(const std::string& text) {
+  std::string plain;
+  // Within a word an underscore opens no emphasis, and reads better bare.
+  bool in_word = false;
+  for (const char c : text) {
+    if (absl::StrContains(R"(\`*[]<>|&#~$)", c) || (c == '_' && !in_word))
+      plain += '\\';
+    plain += c == '\n' ? ' ' : c;
+    if (c != '_') in_word = absl::ascii_isalnum(c);
+  }
+  return plain;
 }
 
 std::string Item(const std::string& label, const Strings& values) {
@@ -130,6 +108,34 @@ std::string Versions(const v1::Campaign& campaign, const Judged& judged) {
 
 }  // namespace
 
+v1::Campaign WithoutSecrets(v1::Campaign campaign) {
+  static const RE2 kSecret(
+      R"((?i)token|secret|passw|credential|licen[sc]e|auth|proxy|_key\b|://\S+@)",
+      BytePatterns());
+  const auto prune = [](Variables& variables) {
+    Environment env;
+    Apply(variables, env);
+    std::erase_if(env, [](const auto& one) {
+      return RE2::PartialMatch(one.first + "=" + one.second, kSecret);
+    });
+    SetVariables(env, variables);
+  };
+  for (v1::Toolchain& toolchain : *campaign.mutable_toolchains()) {
+    prune(*toolchain.mutable_env());
+    std::string setup;
+    for (const absl::string_view line : Lines(toolchain.setup())) {
+      absl::StrAppend(&setup, setup.empty() ? "" : "\n",
+                      RE2::PartialMatch(Piece(line), kSecret)
+                          ? ": a line with credentials was left out"
+                          : line);
+    }
+    toolchain.set_setup(setup);
+  }
+  for (v1::Variant& variant : *campaign.mutable_variants())
+    prune(*variant.mutable_env());
+  return campaign;
+}
+
 absl::StatusOr<Files> MakeBundle(const CampaignReader& reader,
                                  const Results& results, const Finding& finding,
                                  const Identity& identity) {
@@ -142,12 +148,7 @@ absl::StatusOr<Files> MakeBundle(const CampaignReader& reader,
   const Row& row = BestRow(campaign, results, finding);
   ASSIGN_OR_RETURN(const Judged judged, reader.Program(row.program.id()));
   const v1::Program& program = judged.record.program();
-  // A cell that always fails makes the best script.
-  const Cell& cell =
-      *std::ranges::max_element(judged.cells, {}, [&](const Cell& one) {
-        return std::pair(one.finding == finding.id,
-                         one.assessment.verdict == Verdict::kConfirmed);
-      });
+  const Cell& cell = BestCell(judged.cells, finding.id);
   if (cell.finding != finding.id)
     return absl::AbortedError("the finding changed meanwhile; try again");
   const VariantView view(campaign, cell.variant);

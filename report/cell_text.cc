@@ -17,6 +17,18 @@ const v1::Attempt* TypicalAttempt(const Attempts& attempts,
   return attempts.empty() ? nullptr : &*attempts.rbegin();
 }
 
+const Cell& BestCell(const std::vector<Cell>& cells,
+                     const std::string& finding) {
+  return *std::ranges::max_element(cells, {}, [&](const Cell& cell) {
+    return std::pair(cell.finding == finding,
+                     cell.assessment.verdict == Verdict::kConfirmed);
+  });
+}
+
+bool IsApart(const Cell& cell) {
+  return cell.finding.empty() && IsFailure(cell.assessment.outcome);
+}
+
 Strings CommandsOf(const VariantView& view, const v1::Program& program,
                    const Attempts& attempts) {
   const v1::Attempt& first =

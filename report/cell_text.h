@@ -14,6 +14,13 @@ std::string VerdictText(const v1::Campaign& campaign, const Cell& cell);
 const v1::Attempt* TypicalAttempt(const Attempts& attempts,
                                   const Assessment& assessment);
 
+// The cell that best shows a finding: one that always fails, if there is one.
+const Cell& BestCell(const std::vector<Cell>& cells,
+                     const std::string& finding);
+
+// True for a failure that makes no finding.
+bool IsApart(const Cell& cell);
+
 // The shell lines that the cell's attempts came to.
 Strings CommandsOf(const VariantView& view, const v1::Program& program,
                    const Attempts& attempts);

@@ -21,7 +21,43 @@ void Cut(Strings& lines, std::size_t most) {
   lines.push_back(absl::StrCat("and ", more, " more"));
 }
 
-// One line for each variant in which the finding shows.
+std::string AbsentText(const Results& results) {
+  std::string fixed;
+  std::string unseen;
+  for (const Absent& absent : results.absent) {
+    const std::string line = absl::StrCat(
+        "  ", absent.id, absent.note.empty() ? "" : " (" + absent.note + ")");
+    absl::StrAppend(absent.doubt.empty() ? &fixed : &unseen, line,
+                    absent.doubt.empty() ? "" : ": ", absent.doubt, "\n");
+  }
+  return absl::StrCat(
+      fixed.empty() ? "" : "Known findings that are fixed:\n" + fixed + "\n",
+      unseen.empty()
+          ? ""
+          : "Known findings that did not show, but may still be there:\n" +
+                unseen + "\n");
+}
+
+// Failures that make no finding, and are not hidden either.
+std::string ApartText(const v1::Campaign& campaign, const Results& results) {
+  Strings lines;
+  for (const Row& row : results.rows) {
+    for (const Cell& cell : row.cells) {
+      if (!IsApart(cell)) continue;
+      lines.push_back(absl::StrCat(row.program.id(), ", ",
+                                   VariantView(campaign, cell.variant).Label(),
+                                   ": ", Name(cell.assessment.outcome), ", ",
+                                   VerdictText(campaign, cell)));
+    }
+  }
+  if (lines.empty()) return "";
+  Cut(lines, kMostApartShown);
+  return "Failures that are not findings:\n" +
+         Indent(absl::StrJoin(lines, "\n"), "  ") + "\n";
+}
+
+}  // namespace
+
 Strings FailsIn(const v1::Campaign& campaign, const Results& results,
                 const Finding& finding) {
   std::map<std::uint32_t, std::vector<const Cell*>> by_variant;
@@ -51,44 +87,6 @@ Strings FailsIn(const v1::Campaign& campaign, const Results& results,
   Cut(lines, kMostCellsShown);
   return lines;
 }
-
-std::string AbsentText(const Results& results) {
-  std::string fixed;
-  std::string unseen;
-  for (const Absent& absent : results.absent) {
-    const std::string line = absl::StrCat(
-        "  ", absent.id, absent.note.empty() ? "" : " (" + absent.note + ")");
-    absl::StrAppend(absent.doubt.empty() ? &fixed : &unseen, line,
-                    absent.doubt.empty() ? "" : ": ", absent.doubt, "\n");
-  }
-  return absl::StrCat(
-      fixed.empty() ? "" : "Known findings that are fixed:\n" + fixed + "\n",
-      unseen.empty()
-          ? ""
-          : "Known findings that did not show, but may still be there:\n" +
-                unseen + "\n");
-}
-
-// Failures that make no finding, and are not hidden either.
-std::string ApartText(const v1::Campaign& campaign, const Results& results) {
-  Strings lines;
-  for (const Row& row : results.rows) {
-    for (const Cell& cell : row.cells) {
-      if (!cell.finding.empty() || !IsFailure(cell.assessment.outcome))
-        continue;
-      lines.push_back(absl::StrCat(row.program.id(), ", ",
-                                   VariantView(campaign, cell.variant).Label(),
-                                   ": ", Name(cell.assessment.outcome), ", ",
-                                   VerdictText(campaign, cell)));
-    }
-  }
-  if (lines.empty()) return "";
-  Cut(lines, kMostApartShown);
-  return "Failures that are not findings:\n" +
-         Indent(absl::StrJoin(lines, "\n"), "  ") + "\n";
-}
-
-}  // namespace
 
 absl::StatusOr<std::string> FindingText(const CampaignReader& reader,
                                         const Results& results,
@@ -166,7 +164,7 @@ absl::StatusOr<std::string> FindingsText(const CampaignReader& reader,
   return text + AbsentText(results) + ApartText(reader.campaign(), results);
 }
 
-std::string PassedOverText(const v1::Campaign& campaign) {
+Strings PassedOverLines(const v1::Campaign& campaign) {
   std::map<std::string, Strings> by_reason;
   Strings lines;
   for (const v1::PassedOver& passed : campaign.passed_over()) {
@@ -179,6 +177,11 @@ std::string PassedOverText(const v1::Campaign& campaign) {
   for (const auto& [reason, paths] : by_reason) {
     lines.push_back(absl::StrCat(reason, ": ", Some(paths, kMostShown)));
   }
+  return lines;
+}
+
+std::string PassedOverText(const v1::Campaign& campaign) {
+  const Strings lines = PassedOverLines(campaign);
   if (lines.empty()) return "";
   return absl::StrCat(Count(campaign.passed_over_size(), "file"), " not run:\n",
                       Indent(absl::StrJoin(lines, "\n"), "  "));

@@ -8,6 +8,10 @@ namespace reprofarm {
 absl::StatusOr<std::string> FindingsText(const CampaignReader& reader,
                                          const Results& results);
 
+// One line for each of the first few variants in which the finding shows.
+Strings FailsIn(const v1::Campaign& campaign, const Results& results,
+                const Finding& finding);
+
 // The first lines of a finding, which `show` shares.
 absl::StatusOr<std::string> FindingText(const CampaignReader& reader,
                                         const Results& results,
@@ -16,6 +20,7 @@ absl::StatusOr<std::string> FindingText(const CampaignReader& reader,
 std::string SummaryText(const v1::Campaign& campaign, const Results& results);
 
 // The files that were found but not run, by reason.
+Strings PassedOverLines(const v1::Campaign& campaign);
 std::string PassedOverText(const v1::Campaign& campaign);
 
 }  // namespace reprofarm

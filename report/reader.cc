@@ -87,10 +87,13 @@ absl::Status CampaignReader::ForEach(
   });
 }
 
-absl::StatusOr<Results> CampaignReader::ReadResults(const Known& known) const {
+absl::StatusOr<Results> CampaignReader::ReadResults(
+    const Known& known,
+    const std::function<void(const Judged&)>& observe) const {
   Results results;
   std::map<std::string, Row> named;
   RETURN_IF_ERROR(ForEach([&](Judged program) {
+    if (observe) observe(program);
     if (const v1::Program& own = program.record.program();
         PassesWanted(known, own.id()) > 0)
       named[own.id()] = {own, program.cells};

@@ -39,7 +39,10 @@ class CampaignReader {
   const v1::Campaign& campaign() const { return record_.campaign(); }
 
   absl::Status ForEach(const std::function<absl::Status(Judged)>& visit) const;
-  absl::StatusOr<Results> ReadResults(const Known& known = {}) const;
+  // `observe` sees each program on the way, which saves a second reading.
+  absl::StatusOr<Results> ReadResults(
+      const Known& known = {},
+      const std::function<void(const Judged&)>& observe = nullptr) const;
 
   // NotFound if no program has this id.
   absl::StatusOr<Judged> Program(const std::string& id) const;

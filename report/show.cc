@@ -14,11 +14,6 @@ namespace {
 
 constexpr std::size_t kShownOutputBytes = 2000;
 
-std::size_t IndexOf(Strings& list, const std::string& name) {
-  if (!Contains(list, name)) list.push_back(name);
-  return std::ranges::find(list, name) - list.begin();
-}
-
 std::string Entry(const Cell& cell, const std::string& finding) {
   const Assessment& assessment = cell.assessment;
   if (!IsFailure(assessment.outcome)) return Name(assessment.verdict);
@@ -55,44 +50,57 @@ std::string CellText(const v1::Campaign& campaign, const Judged& judged,
                 Indent(Abridge(typical->output(), kShownOutputBytes), "| ")});
     fields.Add("attempts", AttemptsText(attempts));
   }
-  Strings commands = {
-      program.root().empty()
-          ? "# among the program's files; `reprofarm bundle` writes them out"
-          : "cd " + ShellQuote(program.root())};
-  Append(commands, CommandsOf(view, program, attempts));
   return absl::StrCat(view.Label(), "\n", fields.Text(), "  to reproduce:\n",
-                      Indent(absl::StrJoin(commands, "\n"), "    "));
+                      Indent(StepsText(view, judged), "    "));
 }
 
 }  // namespace
 
+Matrix MatrixOf(const v1::Campaign& campaign, const std::vector<Cell>& cells) {
+  const auto column_of = [](const VariantView& view) {
+    return std::pair(view.platform.name(), view.variant.mode());
+  };
+  Matrix matrix;
+  for (int i = 0; i < campaign.variants_size(); ++i) {
+    const auto column = column_of(VariantView(campaign, i));
+    if (!Contains(matrix.columns, column)) matrix.columns.push_back(column);
+  }
+  for (const Cell& cell : cells) {
+    const VariantView view(campaign, cell.variant);
+    const std::string options = view.Options();
+    auto line =
+        std::ranges::find_if(matrix.lines, [&](const Matrix::Line& one) {
+          return one.toolchain == view.toolchain.name() &&
+                 one.options == options;
+        });
+    if (line == matrix.lines.end()) {
+      line = matrix.lines.insert(
+          line, {view.toolchain.name(), options,
+                 std::vector<const Cell*>(matrix.columns.size())});
+    }
+    line->cells[std::ranges::find(matrix.columns, column_of(view)) -
+                matrix.columns.begin()] = &cell;
+  }
+  return matrix;
+}
+
 std::string MatrixText(const v1::Campaign& campaign,
                        const std::vector<Cell>& cells,
                        const std::string& finding) {
-  Strings rows;
-  Strings columns;
-  std::map<std::pair<std::size_t, std::size_t>, std::string> entries;
-  for (int i = 0; i < campaign.variants_size(); ++i) {
-    const VariantView view(campaign, i);
-    const auto cell = std::ranges::find(cells, i, &Cell::variant);
-    const std::size_t column =
-        IndexOf(columns, view.platform.name() + " " + view.variant.mode());
-    if (cell == cells.end()) continue;
-    entries[{IndexOf(rows, view.toolchain.name() + " " + view.Options()),
-             column}] = Entry(*cell, finding);
-  }
+  const Matrix matrix = MatrixOf(campaign, cells);
   std::vector<Strings> table = {{""}};
-  Append(table[0], columns);
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    Strings& line = table.emplace_back(Strings{rows[row]});
-    for (std::size_t column = 0; column < columns.size(); ++column) {
-      line.push_back(entries.try_emplace({row, column}, "n/a").first->second);
-    }
+  for (const auto& [platform, mode] : matrix.columns)
+    table[0].push_back(absl::StrCat(platform, " ", mode));
+  for (const Matrix::Line& line : matrix.lines) {
+    Strings& row =
+        table.emplace_back(Strings{line.toolchain + " " + line.options});
+    for (const Cell* cell : line.cells)
+      row.push_back(cell == nullptr ? "n/a" : Entry(*cell, finding));
   }
   return Table(table);
 }
 
-std::string AttemptsText(const Attempts& attempts) {
+std::vector<Strings> AttemptRows(const Attempts& attempts) {
   const bool gpus = std::ranges::any_of(attempts, [](const v1::Attempt& one) {
     return !one.setting().driver().empty();
   });
@@ -113,7 +121,11 @@ std::string AttemptsText(const Attempts& attempts) {
     if (gpus)
       Append(row, Strings{setting.driver(), setting.gpu_uuid().substr(0, 12)});
   }
-  return Table(table, "");
+  return table;
+}
+
+std::string AttemptsText(const Attempts& attempts) {
+  return Table(AttemptRows(attempts), "");
 }
 
 Strings ExpectedText(const VariantView& view, const v1::Program& program,
@@ -126,6 +138,17 @@ std::string ObservedText(const v1::Attempt& attempt) {
   return absl::StrCat(Name(attempt.outcome()), ", ", StatusText(attempt),
                       attempt.signature().empty() ? "" : ": ",
                       attempt.signature());
+}
+
+std::string StepsText(const VariantView& view, const Judged& judged) {
+  const v1::Program& program = judged.record.program();
+  Strings commands = {
+      program.root().empty()
+          ? "# among the program's files; `reprofarm bundle` writes them out"
+          : "cd " + ShellQuote(program.root())};
+  Append(commands,
+         CommandsOf(view, program, AttemptsOf(judged.record, view.index)));
+  return absl::StrJoin(commands, "\n");
 }
 
 std::string ProgramText(const v1::Campaign& campaign, const Judged& judged,

@@ -1,5 +1,6 @@
 add_subdirectory(gpu)
 add_subdirectory(unit)
 add_subdirectory(e2e)
+add_subdirectory(browser)
 add_subdirectory(sim)
 add_subdirectory(monitoring)

@@ -1,0 +1,257 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<xsl:stylesheet version="1.0" xmlns:xsl="http://www.w3.org/1999/XSL/Transform">
+  <xsl:template match="overview" mode="title">Overview</xsl:template>
+
+  <xsl:template match="overview">
+    <xsl:variable name="correct" select="sum(total/verdict[@name = 'correct']/@cells)"/>
+    <xsl:variable name="incomplete" select="sum(total/verdict[@name = 'incomplete']/@cells)"/>
+    <p class="eyebrow"><xsl:if test="@merged">Merged campaign</xsl:if><xsl:if test="not(@merged)">Campaign</xsl:if></p>
+    <h1><xsl:value-of select="@campaign"/></h1>
+    <p class="lede">
+      <xsl:call-template name="count">
+        <xsl:with-param name="n" select="@programs"/><xsl:with-param name="noun" select="'program'"/>
+      </xsl:call-template>
+      <xsl:text> in </xsl:text>
+      <xsl:call-template name="count">
+        <xsl:with-param name="n" select="@variants"/><xsl:with-param name="noun" select="'variant'"/>
+      </xsl:call-template>
+      <xsl:text>. A cell is one program with one toolchain, platform, memory mode and set of options.</xsl:text>
+    </p>
+    <xsl:if test="total/@cells = 0"><p class="notice">Nothing ran in this campaign.</p></xsl:if>
+    <xsl:if test="$incomplete > 0">
+      <p class="notice">This campaign has <a href="#incomplete">incomplete cells</a>, so it may lack findings.</p>
+    </xsl:if>
+
+    <div class="tiles">
+      <a class="tile" href="findings.html">
+        <span>Findings</span>
+        <b><xsl:apply-templates select="@findings" mode="number"/></b>
+        <small>
+          <xsl:if test="@known > 0"><xsl:value-of select="concat(@findings - @known, ' new, ', @known, ' known')"/></xsl:if>
+          <xsl:if test="@known = 0">failures that reproduce</xsl:if>
+        </small>
+      </a>
+      <div class="tile">
+        <span>Cells</span>
+        <b><xsl:apply-templates select="total/@cells" mode="number"/></b>
+        <small>
+          <xsl:call-template name="count">
+            <xsl:with-param name="n" select="@attempts"/><xsl:with-param name="noun" select="'attempt'"/>
+          </xsl:call-template>
+          <xsl:if test="@spent">, <xsl:value-of select="@spent"/> of node time</xsl:if>
+        </small>
+      </div>
+      <div class="tile">
+        <span>Correct</span>
+        <b><xsl:value-of select="format-number($correct, '#,##0')"/></b>
+        <small><xsl:apply-templates select="@exit-status-only" mode="number"/> by the exit status alone</small>
+      </div>
+      <div class="tile">
+        <span>Incomplete</span>
+        <b><xsl:value-of select="format-number($incomplete, '#,##0')"/></b>
+        <small>not run, or short of evidence</small>
+      </div>
+    </div>
+
+    <xsl:apply-templates select="by-toolchain[bar]"/>
+    <xsl:apply-templates select="by-platform[bar[2]]"/>
+    <xsl:if test="outcome">
+      <section id="outcomes">
+        <h2>Findings by outcome</h2>
+        <div class="card scroll">
+          <table class="chart"><tbody><xsl:apply-templates select="outcome"/></tbody></table>
+        </div>
+      </section>
+    </xsl:if>
+    <xsl:apply-templates select="incomplete[row] | apart[row]"/>
+    <xsl:if test="absent">
+      <section id="absent">
+        <h2>Known findings that did not show</h2>
+        <div class="card scroll">
+          <table>
+            <thead><tr><th>Finding</th><th>State</th><th>Note</th></tr></thead>
+            <tbody><xsl:apply-templates select="absent"/></tbody>
+          </table>
+        </div>
+      </section>
+    </xsl:if>
+    <div class="pair">
+      <section id="toolchains">
+        <h2>Toolchains</h2>
+        <dl class="card facts"><xsl:apply-templates select="toolchain"/></dl>
+      </section>
+      <section id="platforms">
+        <h2>Platforms</h2>
+        <dl class="card facts"><xsl:apply-templates select="platform"/></dl>
+      </section>
+    </div>
+    <xsl:apply-templates select="passed-over[row]"/>
+    <xsl:if test="@unchecked > 0">
+      <p class="hint">
+        <xsl:text>Checks of GCC's own diagnostics and dumps were passed over in </xsl:text>
+        <xsl:call-template name="count">
+          <xsl:with-param name="n" select="@unchecked"/><xsl:with-param name="noun" select="'program'"/>
+        </xsl:call-template>
+        <xsl:text>.</xsl:text>
+      </p>
+    </xsl:if>
+  </xsl:template>
+
+  <!-- Each bar has its numbers below it, in the same order, so it needs neither colour nor sight. -->
+  <xsl:template match="by-toolchain | by-platform">
+    <section id="{name()}">
+      <h2>Verdicts by <xsl:value-of select="substring-after(name(), '-')"/><xsl:if test="self::by-platform"> and mode</xsl:if></h2>
+      <dl class="card bars"><xsl:apply-templates select="bar"/></dl>
+    </section>
+  </xsl:template>
+
+  <xsl:template match="bar">
+    <dt>
+      <xsl:value-of select="@name"/>
+      <small>
+        <xsl:call-template name="count">
+          <xsl:with-param name="n" select="@cells"/><xsl:with-param name="noun" select="'cell'"/>
+        </xsl:call-template>
+      </small>
+    </dt>
+    <dd class="plot">
+      <svg viewBox="0 0 1000 10" preserveAspectRatio="none" aria-hidden="true">
+        <xsl:for-each select="verdict">
+          <rect class="{@name}" height="10"
+                x="{format-number(1000 * sum(preceding-sibling::verdict/@cells) div ../@cells, '0.##')}"
+                width="{format-number(1000 * @cells div ../@cells, '0.##')}">
+            <title><xsl:value-of select="concat(@name, ': ', format-number(@cells div ../@cells, '0.0%'))"/></title>
+          </rect>
+        </xsl:for-each>
+      </svg>
+      <ul>
+        <xsl:for-each select="verdict">
+          <li>
+            <i class="swatch {@name}"/>
+            <b><xsl:apply-templates select="@cells" mode="number"/></b>
+            <xsl:value-of select="concat(' ', @name)"/>
+          </li>
+        </xsl:for-each>
+      </ul>
+    </dd>
+  </xsl:template>
+
+  <xsl:template match="overview/outcome">
+    <xsl:variable name="most" select="../outcome[not(../outcome/@findings > @findings)]/@findings"/>
+    <tr>
+      <th scope="row"><a href="findings.html#outcome={@name}"><xsl:value-of select="@name"/></a></th>
+      <td class="number"><xsl:apply-templates select="@findings" mode="number"/></td>
+      <td class="plot">
+        <svg viewBox="0 0 1000 10" preserveAspectRatio="none" aria-hidden="true">
+          <rect class="{@name}" height="10" width="{ceiling(1000 * @findings div $most)}"/>
+        </svg>
+      </td>
+      <td class="soft"><xsl:value-of select="translate(@meaning, '`', '')"/></td>
+    </tr>
+  </xsl:template>
+
+  <xsl:template match="incomplete">
+    <section id="incomplete">
+      <h2>Incomplete cells</h2>
+      <xsl:if test="not(../@merged)"><p class="hint">If the run has ended, the same command resumes it.</p></xsl:if>
+      <div class="card scroll">
+        <table>
+          <thead><tr><th class="number">Cells</th><th>Why</th><th>For example</th></tr></thead>
+          <tbody>
+            <xsl:for-each select="row">
+              <tr>
+                <td class="number"><xsl:apply-templates select="@cells" mode="number"/></td>
+                <td class="lines"><xsl:value-of select="@why"/></td>
+                <td class="soft"><xsl:for-each select="example"><div><xsl:value-of select="@text"/></div></xsl:for-each></td>
+              </tr>
+            </xsl:for-each>
+          </tbody>
+        </table>
+      </div>
+      <xsl:call-template name="cut"/>
+    </section>
+  </xsl:template>
+
+  <xsl:template match="apart">
+    <section id="apart">
+      <h2>Failures that are not findings</h2>
+      <p class="hint">They did not reproduce, failed on one node only, or still wait for evidence.</p>
+      <div class="card scroll">
+        <table>
+          <thead><tr><th>Cell</th><th>Failure</th><th>Verdict</th></tr></thead>
+          <tbody>
+            <xsl:for-each select="row">
+              <tr>
+                <td><code><xsl:value-of select="@program"/></code><small><xsl:value-of select="@variant"/></small></td>
+                <td><xsl:apply-templates select="@outcome" mode="outcome"/><small><xsl:value-of select="@signature"/></small></td>
+                <td><xsl:value-of select="@verdict"/></td>
+              </tr>
+            </xsl:for-each>
+          </tbody>
+        </table>
+      </div>
+      <xsl:call-template name="cut"/>
+    </section>
+  </xsl:template>
+
+  <xsl:template match="absent">
+    <tr>
+      <td><code><xsl:value-of select="@id"/></code></td>
+      <td>
+        <xsl:if test="@doubt">may still be there: <xsl:value-of select="@doubt"/></xsl:if>
+        <xsl:if test="not(@doubt)">fixed</xsl:if>
+      </td>
+      <td><xsl:value-of select="@note"/></td>
+    </tr>
+  </xsl:template>
+
+  <xsl:template match="toolchain">
+    <dt><xsl:value-of select="@name"/></dt>
+    <dd>
+      <xsl:for-each select="banner"><div><xsl:value-of select="@text"/></div></xsl:for-each>
+      <small>family <xsl:value-of select="@family"/></small>
+    </dd>
+  </xsl:template>
+
+  <xsl:template match="platform">
+    <dt><xsl:value-of select="@name"/></dt>
+    <dd>
+      <xsl:choose>
+        <xsl:when test="@gpus">
+          <xsl:value-of select="@gpus"/>
+          <xsl:if test="@arch"> (<xsl:value-of select="@arch"/>)</xsl:if>
+          <xsl:if test="@drivers">, driver <xsl:value-of select="@drivers"/></xsl:if>
+        </xsl:when>
+        <xsl:when test="@nodes">no GPU</xsl:when>
+        <xsl:otherwise>nothing ran here</xsl:otherwise>
+      </xsl:choose>
+      <small>
+        <xsl:value-of select="@nodes"/>
+        <xsl:if test="@one-node"> (one node, so no other confirms a failure)</xsl:if>
+      </small>
+    </dd>
+  </xsl:template>
+
+  <xsl:template match="passed-over">
+    <section id="passed-over">
+      <h2>
+        <xsl:call-template name="count">
+          <xsl:with-param name="n" select="@files"/><xsl:with-param name="noun" select="'file'"/>
+        </xsl:call-template>
+        <xsl:text> not run</xsl:text>
+      </h2>
+      <ul class="card plain"><xsl:for-each select="row"><li><xsl:value-of select="@text"/></li></xsl:for-each></ul>
+      <xsl:call-template name="cut"><xsl:with-param name="command" select="'findings'"/></xsl:call-template>
+    </section>
+  </xsl:template>
+
+  <xsl:template name="cut">
+    <xsl:param name="command" select="'export'"/>
+    <xsl:if test="@rows > count(row)">
+      <p class="hint">
+        <xsl:value-of select="concat('These are the first ', count(row), ' of ', format-number(@rows, '#,##0'), '; ')"/>
+        <code>reprofarm <xsl:value-of select="$command"/></code> has them all.
+      </p>
+    </xsl:if>
+  </xsl:template>
+</xsl:stylesheet>
