@@ -1,0 +1,213 @@
+// A case starts out wasteful: it maps everything both ways, updates at every
+// turn and never overlaps. It is then loosened step by step, as far as Evaluate
+// allows.
+#include <functional>
+#include <utility>
+
+#include "generator/chance.h"
+#include "generator/evaluate.h"
+
+namespace reprofarm::generator {
+namespace {
+
+// The part of an array that the kernel touches, or the whole.
+Section Touched(const Case& owner, const Kernel& kernel, VariableId id) {
+  int first = owner.variables[id].length;
+  int end = 0;
+  for (const Statement& one : kernel.statements) {
+    if (one.variable == id && one.kind == Statement::kAtomicAdd)
+      return {0, owner.variables[id].length};
+    if (one.variable != id && one.value.input != id) continue;
+    const int offset = one.variable == id ? one.offset : one.value.input_offset;
+    first = std::min(first, offset);
+    end = std::max(end, offset + kernel.Iterations());
+  }
+  return owner.variables[id].length == 0 ? Section{}
+                                         : Section{first, end - first};
+}
+
+class CaseInventor {
+ public:
+  CaseInventor(const Blueprint& blueprint, Chance& chance)
+      : api_(blueprint.api), size_(blueprint.size), chance_(chance) {}
+
+  Case Run() {
+    do {
+      Draft();
+    } while (!Evaluate(api_, case_));
+    DropSomeUpdates();
+    LoosenKernelMaps();
+    LoosenRegion();
+    if (chance_.Has(kAsync)) Overlap();
+    return case_;
+  }
+
+ private:
+  void Try(const std::function<void(Case&)>& change) {
+    Case changed = case_;
+    change(changed);
+    if (Evaluate(api_, changed)) case_ = std::move(changed);
+  }
+
+  bool Resident(VariableId id) const {
+    return case_.variables[id].storage == Storage::kGlobal ||
+           std::ranges::count(case_.region, id, &Map::variable) > 0;
+  }
+
+  void Draft() {
+    case_ = {};
+    const int length = chance_.Among({8, 67, 130, 520, 1031});
+    for (int left = chance_.Between(1, std::min(size_, 8)); left > 0; --left) {
+      const Kernel kernel = InventKernel(api_, size_, length, chance_, case_);
+      case_.steps.push_back({.kernel = kernel});
+    }
+    case_.unstructured = chance_.Uses(kEnterData);
+    if (case_.unstructured || chance_.Uses(kDataRegions, 75)) {
+      for (const VariableId id : case_.Used()) {
+        if (case_.variables[id].length > 0 && !Resident(id) &&
+            chance_.Percent(80))
+          case_.region.push_back({id});
+      }
+    }
+    for (const Step& step : std::exchange(case_.steps, {}))
+      AddWithUpdates(step);
+  }
+
+  void AddWithUpdates(const Step& step) {
+    const std::set<VariableId> shared = step.kernel.Shared();
+    for (const VariableId id : shared) {
+      if (!Resident(id)) continue;
+      const bool changed = chance_.Uses(kUpdates, 50);
+      if (changed)
+        case_.steps.push_back({.kind = Step::kHostAdd, .variable = id});
+      if (changed || case_.variables[id].storage == Storage::kGlobal)
+        case_.steps.push_back({.kind = Step::kUpdateDevice, .variable = id});
+    }
+    case_.steps.push_back(step);
+    for (const VariableId id : shared) {
+      if (!Resident(id)) continue;
+      Step& update = case_.steps.emplace_back(
+          Step{.kind = Step::kUpdateHost, .variable = id});
+      if (chance_.Uses(kSections))
+        update.section = Touched(case_, step.kernel, id);
+    }
+  }
+
+  void DropSomeUpdates() {
+    for (auto i = std::ssize(case_.steps) - 1; i >= 0; --i) {
+      const Step::Kind kind = case_.steps[i].kind;
+      if ((kind == Step::kUpdateHost || kind == Step::kUpdateDevice) &&
+          !chance_.Uses(kUpdates, 30))
+        Try([&](Case& one) { one.steps.erase(one.steps.begin() + i); });
+    }
+  }
+
+  Map::Kind LooserKind() {
+    if (chance_.Uses(kImplicitMaps, 70)) return Map::kImplicit;
+    if (chance_.Uses(kFirstprivate, 50)) return Map::kFirstprivate;
+    return chance_.Among(
+        {Map::kTo, Map::kTo, Map::kFrom, Map::kAlloc, Map::kPresent});
+  }
+
+  void LoosenKernelMaps() {
+    for (std::size_t i = 0; i < case_.steps.size(); ++i) {
+      for (std::size_t m = 0; m < case_.steps[i].kernel.maps.size(); ++m) {
+        if (chance_.Uses(kSections, 75)) {
+          Try([&](Case& one) {
+            Kernel& kernel = one.steps[i].kernel;
+            kernel.maps[m].section =
+                Touched(one, kernel, kernel.maps[m].variable);
+          });
+        }
+        for (int tries = 0; tries < 2; ++tries) {
+          Try([&](Case& one) {
+            one.steps[i].kernel.maps[m].kind = LooserKind();
+          });
+        }
+      }
+    }
+  }
+
+  void LoosenRegion() {
+    for (std::size_t m = 0; m < case_.region.size(); ++m) {
+      const VariableId id = case_.region[m].variable;
+      int first = case_.variables[id].length;
+      int end = 0;
+      for (const Step& step : case_.steps) {
+        if (!step.kernel.Shared().contains(id)) continue;
+        const Section section = Touched(case_, step.kernel, id);
+        first = std::min(first, section.first);
+        end = std::max(end, section.first + section.count);
+      }
+      if (chance_.Uses(kSections, 75))
+        Try([&](Case& one) { one.region[m].section = {first, end - first}; });
+      Try([&](Case& one) {
+        one.region[m].kind = chance_.Among({Map::kTo, Map::kFrom, Map::kAlloc});
+      });
+    }
+  }
+
+  void Overlap() {
+    for (auto i = std::ssize(case_.steps) - 1; i >= 0; --i) {
+      if (case_.steps[i].kind != Step::kKernel || !chance_.Percent(75))
+        continue;
+      Try([&](Case& one) {
+        one.steps[i].kernel.async = true;
+        one.steps[i].kernel.queue = chance_.Among({0, 1, 1, 2});
+        one.steps.insert(one.steps.begin() + i + 1, Step{.kind = Step::kWait});
+      });
+    }
+    for (auto i = std::ssize(case_.steps) - 1; i >= 0; --i) {
+      if (case_.steps[i].kind == Step::kWait)
+        Try([&](Case& one) { one.steps.erase(one.steps.begin() + i); });
+    }
+  }
+
+  const Api api_;
+  const int size_;
+  Chance& chance_;
+  Case case_;
+};
+
+}  // namespace
+
+const std::vector<std::string>& FeatureNames() {
+  static const std::vector<std::string> kNames = {"split",
+                                                  "simd",
+                                                  "loop",
+                                                  "kernels",
+                                                  "serial",
+                                                  "collapse",
+                                                  "tile",
+                                                  "strides",
+                                                  "sizes",
+                                                  "private",
+                                                  "firstprivate",
+                                                  "lastprivate",
+                                                  "reduction",
+                                                  "real",
+                                                  "complex",
+                                                  "atomic",
+                                                  "implicit-maps",
+                                                  "sections",
+                                                  "structures",
+                                                  "allocatables",
+                                                  "data-regions",
+                                                  "enter-data",
+                                                  "updates",
+                                                  "declare-variables",
+                                                  "declare-functions",
+                                                  "async"};
+  return kNames;
+}
+
+Model Invent(const Blueprint& blueprint) {
+  Chance chance(blueprint);
+  Model model{.api = blueprint.api};
+  for (int left = chance.Between((blueprint.size + 1) / 2, blueprint.size);
+       left > 0; --left)
+    model.cases.push_back(CaseInventor(blueprint, chance).Run());
+  return model;
+}
+
+}  // namespace reprofarm::generator

@@ -1,0 +1,88 @@
+// Writes one program's lines, each given in C and in Fortran side by side.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "absl/strings/substitute.h"
+#include "generator/model.h"
+
+namespace reprofarm::generator {
+
+class SourceWriter {
+ public:
+  SourceWriter(Api api, bool fortran) : api_(api), fortran_(fortran) {}
+
+  bool fortran() const { return fortran_; }
+  bool openacc() const { return api_ == Api::kOpenAcc; }
+  const std::string& text() const { return text_; }
+
+  // One of two patterns for absl::Substitute, by language.
+  template <typename... Values>
+  std::string In(const char* c, const char* fortran,
+                 const Values&... values) const {
+    return absl::Substitute(absl::string_view(fortran_ ? fortran : c),
+                            values...);
+  }
+  const char* ByApi(const char* openmp, const char* openacc) const {
+    return api_ == Api::kOpenMp ? openmp : openacc;
+  }
+
+  // An empty pattern writes nothing.
+  template <typename... Values>
+  void Line(const char* c, const char* fortran, const Values&... values) {
+    if (*(fortran_ ? fortran : c) != '\0') Put(In(c, fortran, values...));
+  }
+  template <typename... Values>
+  void Open(const char* c, const char* fortran, const Values&... values) {
+    Line(c, fortran, values...);
+    ++depth_;
+  }
+  void Close(const char* c, const char* fortran) {
+    --depth_;
+    Line(c, fortran);
+  }
+  void Blank() { text_ += "\n"; }
+  // Without its "omp" or "acc".
+  void Directive(const std::string& words);
+  // The block of a directive that takes no loop.
+  void OpenRegion() { Open("{", ""); }
+  void CloseRegion(const std::string& name);
+
+  // From now on, variables are those of this case.
+  void SetCase(const Case& one);
+  const Variable& Of(VariableId id) const { return case_->variables[id]; }
+  std::string Name(VariableId id);
+  // The array or scalar itself, inside its structure if it has one.
+  std::string Data(VariableId id);
+  std::string Element(VariableId id, const std::string& index);
+  // As a clause names it.
+  std::string Item(VariableId id, Section section);
+  std::string TypeName(Type type) const;
+
+ private:
+  void Put(std::string line, const std::string& continuation = "");
+
+  const Api api_;
+  const bool fortran_;
+  std::string text_;
+  int depth_ = 0;
+  const Case* case_ = nullptr;
+  std::map<std::pair<const Case*, VariableId>, std::size_t> names_;
+};
+
+// "target teams distribute", whatever way it is split.
+std::string ConstructName(const SourceWriter& out, const Kernel& kernel);
+
+void WriteKernel(const Kernel& kernel, SourceWriter& out);
+
+// The clauses for these maps, each after a space.
+std::string MapClauses(const std::vector<Map>& maps, SourceWriter& out);
+
+// A case's data region and its steps.
+void WriteSteps(const Case& one, SourceWriter& out);
+
+// Says what is about to run, so that a crash or a hang can be placed.
+void Announce(const std::string& construct, SourceWriter& out);
+
+}  // namespace reprofarm::generator
