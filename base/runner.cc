@@ -97,6 +97,11 @@ Completed Runner::Run(const Command& command) {
   return done;
 }
 
+bool Runner::Cancelled() {
+  const std::lock_guard lock(mutex_);
+  return cancelled_;
+}
+
 void Runner::Cancel() {
   const std::lock_guard lock(mutex_);
   cancelled_ = true;

@@ -43,6 +43,7 @@ class Runner {
 
   // Interrupts the running command and all later ones. Safe from any thread.
   void Cancel();
+  bool Cancelled();
 
  private:
   absl::StatusOr<int> Connect();

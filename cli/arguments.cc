@@ -5,6 +5,7 @@
 #include "base/status.h"
 #include "cli/completion.h"
 #include "cli/options.h"
+#include "generator/generator.h"
 #include "proto/version.h"
 
 namespace reprofarm {
@@ -59,6 +60,23 @@ void AddWhere(Flags& flags, Options& o) {
   flags.Many("--node", o.nodes, "NAME", "Only this node; may repeat");
 }
 
+void AddSeeds(Flags& flags, Options& o) {
+  flags.One("--seeds", o.seeds, "A..B", "The seeds to generate programs from");
+  flags.Many("--language", o.languages, "c|fortran",
+             "Only this language; may repeat");
+  flags
+      .One("--size", o.size, "N",
+           "Scales kernels, nesting and variables (default 3)")
+      ->check(CLI::Range(1, generator::kLargestSize));
+  flags.Many("--without", o.without, "FEATURE",
+             "Leave out these features; may repeat, or be a list with commas");
+}
+
+void AddReduceTime(Flags& flags, Options& o) {
+  flags.One("--reduce-time", o.reduce_time, "TIME",
+            "The limit for one reduction (default 10m)");
+}
+
 void AddCampaign(Flags& flags, Options& o) {
   flags.One("paths", o.paths, "PATH",
             "Programs, folders of them, or one campaign file");
@@ -84,7 +102,24 @@ void AddCampaign(Flags& flags, Options& o) {
              "A one-change variant of the programs; may repeat");
   flags.One("--finding", o.finding, "ID",
             "In place of PATH: that finding's stored programs");
-  flags.Heading("Campaign");
+  flags.One("--reference", o.reference, "TOOLCHAIN",
+            "Its output is expected of programs that expect none");
+  flags.Heading("Generated programs");
+  flags.One("--generate", o.generate, "NAME",
+            "In place of PATH: openmp, openacc, csmith or the site's own");
+  AddSeeds(flags, o);
+  flags.One("--for", o.duration, "TIME",
+            "Begin no more seeds after this much work");
+  flags.Heading("Effort");
+  flags
+      .One("--repeat", o.repeat, "N",
+           "Run each cell N times, and give its failure rate")
+      ->check(CLI::Range(1, kMostRepeats));
+  flags.Switch("--reduce", o.reduce,
+               "Shrink each new finding to a small reproducer");
+  AddReduceTime(flags, o);
+  flags.Switch("--no-fast-start", o.no_fast_start,
+               "Start first runs on a GPU just like all others");
   flags
       .One("--jobs", o.jobs, "N",
            "Builds at a time on each worker (default: one a core)")
@@ -93,6 +128,7 @@ void AddCampaign(Flags& flags, Options& o) {
       .One("--node-hours", o.node_hours, "N",
            "The most that the campaign may use; a fifth is kept for confirming")
       ->check(CLI::Range(1e-6, 1e9));
+  flags.Heading("Campaign");
   flags.One("--name", o.name, "NAME", "The campaign's name (default run-N)");
   flags.One("--known", o.known, "FILE", "Findings that do not count as new");
   flags.Switch("--fresh", o.fresh,
@@ -198,6 +234,23 @@ void AddCommands(CLI::App& app, Options& o) {
   bundle.One("finding", o.subject, "FINDING", "A finding's id")->required();
   bundle.One("--out", o.out, "DIR", "A new or empty folder")->required();
   AddReading(bundle, o);
+
+  Flags generate(app, o, "generate", "Write generated programs to a folder");
+  generate
+      .One("generator", o.generate, "NAME",
+           "openmp, openacc, csmith or the site's own")
+      ->required();
+  generate.One("--out", o.out, "DIR", "The folder")->required();
+  AddSeeds(generate, o);
+  generate.One("--site", o.site, "FILE", "For its generators");
+
+  Flags reduce(app, o, "reduce", "Shrink a finding to a small reproducer");
+  reduce.One("finding", o.subject, "FINDING", "A finding's id")->required();
+  reduce.One("--name", o.name, "NAME",
+             "The campaign (default: the latest that has the finding)");
+  AddReduceTime(reduce, o);
+  reduce.One("--site", o.site, "FILE",
+             "For its [coordinator] (default: the campaign's site file)");
 
   Flags worker(app, o, "worker",
                "Serve a running coordinator from this machine");

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/files.h"
+#include "core/site_generator.h"
 #include "core/toml_reader.h"
+#include "generator/generator.h"
 
 namespace reprofarm {
 namespace {
@@ -65,16 +67,33 @@ void ReadFlags(TomlReader& reader, const fs::path& folder, Options& options) {
   fill("env", options.selection.env);
   fill("openmp", options.openmp);
   fill("exclude", options.exclude);
-  if (Duration limit; reader.Get("timeout", limit))
-    fill("timeout", options.timeout);
+
   fill("expect", options.expect);
   fill("reject", options.reject);
   fill("finding", options.finding);
   fill("name", options.name);
   fill("fresh", options.fresh);
   fill("node-hours", options.node_hours);
-  if (int jobs = 0; reader.Get("jobs", jobs, 1, 4096) && options.jobs == 0)
-    options.jobs = jobs;
+  fill("generate", options.generate);
+  fill("seeds", options.seeds);
+  fill("language", options.languages);
+  fill("without", options.without);
+  fill("reference", options.reference);
+  fill("reduce", options.reduce);
+  fill("no-fast-start", options.no_fast_start);
+  for (const auto& [key, target] :
+       {std::pair("timeout", &options.timeout),
+        std::pair("for", &options.duration),
+        std::pair("reduce-time", &options.reduce_time)}) {
+    if (Duration limit; reader.Get(key, limit)) fill(key, *target);
+  }
+  for (const auto& [key, target, most] :
+       {std::tuple("jobs", &options.jobs, 4096),
+        std::tuple("size", &options.size, generator::kLargestSize),
+        std::tuple("repeat", &options.repeat, kMostRepeats)}) {
+    if (int value = 0; reader.Get(key, value, 1, most) && *target == 0)
+      *target = value;
+  }
 }
 
 }  // namespace
@@ -99,7 +118,9 @@ absl::Status ApplyCampaignFile(Options& options) {
   absl::Status status;
   {
     TomlReader reader(table, "a campaign file", status);
-    if (!table.contains("finding")) reader.Require("paths");
+    if (!table.contains("finding") && !table.contains("generate"))
+      reader.Require("paths");
+    ReadGenerators(reader, options.generators);
     ReadFlags(reader, fs::path(file).parent_path(), options);
     ReadMarkupTables(reader, options);
   }

@@ -20,6 +20,8 @@ absl::StatusOr<Exit> FindingsCommand(const Options& options);
 absl::StatusOr<Exit> ShowCommand(const Options& options);
 absl::StatusOr<Exit> ExportCommand(const Options& options);
 absl::StatusOr<Exit> ReportCommand(const Options& options);
+absl::StatusOr<Exit> GenerateCommand(const Options& options);
+absl::StatusOr<Exit> ReduceCommand(const Options& options);
 absl::StatusOr<Exit> KnownCommand(const Options& options);
 absl::StatusOr<Exit> DiffCommand(const Options& options);
 absl::StatusOr<Exit> MergeCommand(const Options& options);
@@ -35,6 +37,21 @@ absl::StatusOr<Known> LoadKnown(const std::string& file);
 
 // Reads the farm that --state names.
 ReadFunction ReaderFor(const Options& options);
+
+struct Located {
+  std::unique_ptr<CampaignReader> reader;
+  Results results;
+  Finding finding;
+};
+
+// The latest campaign that has the finding and its sources, among those called
+// `name` unless that is empty.
+absl::StatusOr<Located> LocateFinding(const Options& options,
+                                      const std::string& id,
+                                      const std::string& name = "");
+
+// Reads --reduce-time.
+absl::StatusOr<Duration> ReductionLimit(const Options& options);
 
 // Prints a campaign's findings and summary, and returns what they amount to.
 absl::StatusOr<Exit> PrintFindings(const CampaignReader& reader,

@@ -8,28 +8,32 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "base/environment.h"
-#include "core/matrix.h"
+#include "report/plan.h"
 
 namespace reprofarm {
 namespace {
 
 constexpr std::size_t kBarWidth = 20;
 
-std::string Describe(const Progress& progress,
-                     const std::vector<PoolStatus>& pools) {
+std::string Describe(const Scheduler& scheduler, CampaignId id) {
   using enum Verdict;
+  const Progress& progress = scheduler.ProgressOf(id);
   const Tally& settled = progress.settled;
   std::string text =
-      absl::StrCat(settled.Total(), "/", progress.total, " cells");
+      scheduler.CampaignOf(id).generation().for_ms() > 0
+          ? Count(settled.Total(), "cell")
+          : absl::StrCat(settled.Total(), "/", progress.total, " cells");
   const std::uint64_t failing = settled[kConfirmed] + settled[kInferred] +
                                 settled[kErratic] + settled[kConditional] +
                                 settled[kIntermittent];
   if (failing > 0) absl::StrAppend(&text, ", ", failing, " failing");
   if (progress.confirming > 0)
     absl::StrAppend(&text, ", ", progress.confirming, " confirming");
+  if (const std::size_t reducing = scheduler.ReductionsOf(id); reducing > 0)
+    absl::StrAppend(&text, ", ", reducing, " to reduce");
   int workers = 0;
   PilotCounts queued;
-  for (const PoolStatus& pool : pools) {
+  for (const PoolStatus& pool : scheduler.Pools()) {
     workers += pool.workers;
     queued.pending += pool.pilots.pending;
     if (!pool.pilots.reason.empty())
@@ -41,6 +45,18 @@ std::string Describe(const Progress& progress,
                     queued.reason);
   }
   return text;
+}
+
+double ShareDone(const Scheduler& scheduler, CampaignId id) {
+  const Progress& progress = scheduler.ProgressOf(id);
+  const Duration limit(scheduler.CampaignOf(id).generation().for_ms());
+  const double share =
+      limit > 0ms
+          ? std::chrono::duration<double>(scheduler.SpendingOf(id).worked) /
+                limit
+          : static_cast<double>(progress.settled.Total()) /
+                static_cast<double>(std::max<std::uint64_t>(progress.total, 1));
+  return std::min(share, 1.0);
 }
 
 std::size_t Columns() {
@@ -56,13 +72,8 @@ void Print(const std::string& text) { std::cout << Printable(text); }
 
 void Announce(const v1::Campaign& campaign, bool resumed, const State& state,
               Console& console) {
-  std::uint64_t programs = 0;
-  for (const v1::KindCount& count : campaign.kinds())
-    programs += count.programs();
   console.Say(absl::StrCat(resumed ? "resuming campaign " : "new campaign ",
-                           campaign.name(), ": ", Count(programs, "program"),
-                           ", ", Count(campaign.variants_size(), "variant"),
-                           ", ", Count(CountCells(campaign), "cell")));
+                           campaign.name(), ": ", SizeText(campaign)));
   for (const v1::PassedOver& passed : campaign.passed_over()) {
     if (passed.error())
       console.Say(Notice{Notice::kWarning, "not run: " + passed.reason()});
@@ -96,20 +107,19 @@ void Console::Log(Notice notice) {
   Say(notice);
 }
 
-void Console::Show(const Progress& progress,
-                   const std::vector<PoolStatus>& pools) {
+void Console::Show(const Scheduler& scheduler, CampaignId id) {
   const Instant now = Now();
   const Duration elapsed = now - started_;
   if (now - shown_at_ <
       (terminal_ ? 100ms : std::clamp<Duration>(elapsed / 10, 5s, 5min)))
     return;
   shown_at_ = now;
-  const std::string text = Printable(Describe(progress, pools));
+  const std::string text = Printable(Describe(scheduler, id));
   const std::string time =
       FormatDuration(std::chrono::floor<std::chrono::seconds>(elapsed));
   if (terminal_) {
-    const std::size_t full = kBarWidth * progress.settled.Total() /
-                             std::max<std::uint64_t>(progress.total, 1);
+    const auto full =
+        static_cast<std::size_t>(kBarWidth * ShareDone(scheduler, id));
     const std::string line =
         absl::StrCat("[", std::string(full, '#'),
                      std::string(kBarWidth - full, '-'), "] ", time, " ", text);

@@ -21,7 +21,8 @@ class Console {
   void Say(const std::string& text) { Say(Notice{.text = text}); }
   // The same, with the date and time before it.
   void Log(Notice notice);
-  void Show(const Progress& progress, const std::vector<PoolStatus>& pools);
+  // The campaign must be running.
+  void Show(const Scheduler& scheduler, CampaignId id);
   // Takes the bar away.
   void Clear();
 

@@ -90,9 +90,7 @@ PlatformConfig PlatformFor(const Gpu& gpu, const std::string& api,
   config.platform.set_gpu(gpu.name);
   config.platform.set_api(api);
   config.platform.set_arch(gpu.arch);
-  for (const std::string& variable : site.apis.at(api)) {
-    config.platform.add_visible_devices(variable);
-  }
+  SetApi(site.apis.at(api), config.platform);
   return config;
 }
 

@@ -112,7 +112,7 @@ absl::StatusOr<bool> CheckWorkers(const Options& options, const Site& site,
   CatchStopSignals();
   RETURN_IF_ERROR(coordinator->Listen(IsRemote(campaign)));
   const CampaignId id{1};
-  coordinator->Start(id, campaign, /*canaries_only=*/true);
+  coordinator->Start(id, campaign, Extent::kCanaries);
   for (const Instant deadline = Now() + wait;
        coordinator->Running(id) && StopSignal() == 0 && Now() < deadline;) {
     RETURN_IF_ERROR(coordinator->Step(100ms));

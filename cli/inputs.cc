@@ -6,7 +6,10 @@
 #include "base/status.h"
 #include "cli/campaign_file.h"
 #include "cli/commands.h"
+#include "cli/generation.h"
 #include "cli/site_loader.h"
+#include "core/aides.h"
+#include "core/commands.h"
 #include "worker/toolchains.h"
 
 namespace reprofarm {
@@ -43,34 +46,23 @@ absl::Status AddStored(const CampaignReader& reader, const v1::Program& program,
 }
 
 absl::StatusOr<Recalled> Recall(const Options& options) {
-  const ReadFunction read = ReaderFor(options);
-  ASSIGN_OR_RETURN(const std::vector<std::uint64_t> ids,
-                   CampaignReader::List(read));
-  Strings known;
-  for (const std::uint64_t id : ids) {
-    ASSIGN_OR_RETURN(const auto reader, CampaignReader::Open(read, id));
-    if (reader->campaign().merged()) continue;
-    ASSIGN_OR_RETURN(const Results results, reader->ReadResults());
-    ASSIGN_OR_RETURN(const Finding* finding,
-                     MatchFinding(results, options.finding));
-    for (const Finding& other : results.findings) known.push_back(other.id);
-    if (finding == nullptr) continue;
-    Recalled recalled{reader->campaign()};
-    for (const std::size_t row : finding->rows) {
-      RETURN_IF_ERROR(AddStored(*reader, results.rows[row].program, recalled));
-      for (const Cell& cell : results.rows[row].cells) {
-        if (cell.finding != finding->id) continue;
-        const v1::Variant& variant =
-            VariantView(recalled.campaign, cell.variant).variant;
-        recalled.opts.push_back(variant.opt());
-        for (const v1::Variable& variable : variant.env()) {
-          recalled.env.push_back(variable.name() + "=" + variable.value());
-        }
+  ASSIGN_OR_RETURN(const Located located,
+                   LocateFinding(options, options.finding));
+  Recalled recalled{located.reader->campaign()};
+  for (const std::size_t index : located.finding.rows) {
+    const Row& row = located.results.rows[index];
+    RETURN_IF_ERROR(AddStored(*located.reader, row.program, recalled));
+    for (const Cell& cell : row.cells) {
+      if (cell.finding != located.finding.id) continue;
+      const v1::Variant& variant =
+          VariantView(recalled.campaign, cell.variant).variant;
+      recalled.opts.push_back(variant.opt());
+      for (const v1::Variable& variable : variant.env()) {
+        recalled.env.push_back(variable.name() + "=" + variable.value());
       }
     }
-    return recalled;
   }
-  return Unknown("finding", options.finding, known);
+  return recalled;
 }
 
 // A finding that showed only at -O3 must not look fixed at the default -O2.
@@ -82,6 +74,8 @@ void Inherit(const Recalled& recalled, Options& options, Strings& remarks) {
     options.flags = {ShellJoin(ToStrings(earlier.flags()))};
   if (options.timeout.empty())
     options.timeout = absl::StrCat(earlier.limits().run_ms(), "ms");
+  if (options.reference.empty() && earlier.has_reference())
+    options.reference = earlier.reference().toolchains(0).name();
   if (options.site.empty() && !earlier.site_file().empty()) {
     options.site = earlier.site_file();
     remarks.push_back(absl::StrCat("using ", options.site, ", as campaign ",
@@ -89,16 +83,40 @@ void Inherit(const Recalled& recalled, Options& options, Strings& remarks) {
   }
 }
 
+absl::Status CheckSource(const Options& options) {
+  const auto sources = std::ranges::count(
+      std::array{options.paths.empty(), options.finding.empty(),
+                 options.generate.empty()},
+      false);
+  if (sources == 0)
+    return BadInput(
+        "name the programs or folders to run, a --finding, or what to "
+        "--generate");
+  if (sources > 1) {
+    return BadInput(options.finding.empty() ? "--generate" : "--finding",
+                    " takes the place of PATH; give only one");
+  }
+  if (options.paths.empty() &&
+      !(options.controls.empty() && options.exclude.empty() &&
+        options.markup.empty())) {
+    return BadInput(
+        "--control, --exclude and [[program]] go with PATH, not with --finding "
+        "or --generate");
+  }
+  if (options.generate.empty() &&
+      !(options.seeds.empty() && options.duration.empty() &&
+        options.languages.empty() && options.without.empty() &&
+        options.size == 0)) {
+    return BadInput(
+        "--seeds, --for, --language, --size and --without go with --generate");
+  }
+  return absl::OkStatus();
+}
+
 absl::Status CheckFlags(const Options& options) {
-  if (options.paths.empty() == options.finding.empty()) {
-    return BadInput(options.paths.empty()
-                        ? "name the programs or folders to run, or a --finding"
-                        : "--finding takes the place of PATH; give only one");
-  }
-  if (!options.finding.empty() &&
-      !(options.controls.empty() && options.exclude.empty())) {
-    return BadInput("--control and --exclude go with PATH, not with --finding");
-  }
+  RETURN_IF_ERROR(CheckSource(options));
+  if (!options.reduce && !options.reduce_time.empty())
+    return BadInput("--reduce-time goes with --reduce");
   if (!options.name.empty())
     RETURN_IF_ERROR(At("--name", CheckName(options.name)));
   const Strings versions = {"4.0", "4.5", "5.0", "5.1", "5.2", "6.0", "6.1"};
@@ -117,17 +135,71 @@ absl::Status CheckFlags(const Options& options) {
   return absl::OkStatus();
 }
 
-// Lays --expect, --reject, --openmp and --known over each program.
+// Lays --expect, --reject and --openmp over a program.
+void Amend(const Options& options, v1::Program& program) {
+  v1::Oracle& oracle = *program.mutable_oracle();
+  for (const std::string& text : options.expect) oracle.add_expect(text);
+  for (const std::string& pattern : options.reject) oracle.add_reject(pattern);
+  if (!options.openmp.empty()) program.set_openmp_version(options.openmp);
+}
+
+absl::Status AddGeneration(const Options& options, Inputs& inputs) {
+  v1::Campaign& campaign = inputs.campaign.campaign;
+  for (const auto& [name, config] : options.generators)
+    inputs.site.generators[name] = config;
+  RETURN_IF_ERROR(PlanGeneration(options, inputs.site, campaign));
+  for (const v1::KindCount& count :
+       std::exchange(*campaign.mutable_kinds(), {})) {
+    const std::string lack = "no toolchain builds " + Describe(count.kind());
+    if (CanBuild(campaign, count.kind())) {
+      *campaign.add_kinds() = count;
+    } else if (!options.languages.empty()) {
+      return BadInput("--language: ", lack);
+    } else {
+      inputs.remarks.push_back(lack + ", so none is generated");
+    }
+  }
+  if (campaign.kinds().empty())
+    return BadInput("no toolchain builds what ", options.generate,
+                    " generates");
+  v1::Generation& generation = *campaign.mutable_generation();
+  v1::Program& common = *generation.mutable_common();
+  Amend(options, common);
+  for (const KnownEntry& entry : inputs.known) {
+    for (const std::string& id : entry.programs) {
+      if (!id.starts_with(options.generate + "-")) continue;
+      generation.add_thorough(id);
+      common.set_first_runs(std::max(common.first_runs(), entry.passes));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// What judges and shrinks the programs.
+absl::Status AddAides(const Options& options, Inputs& inputs) {
+  v1::Campaign& campaign = inputs.campaign.campaign;
+  // Also without --reduce, since `reduce` may follow.
+  *campaign.mutable_sanitizers() = SanitizerMatrix(inputs.site);
+  *campaign.mutable_sanitizers()->mutable_flags() = campaign.flags();
+  if (!options.reference.empty()) {
+    ASSIGN_OR_RETURN(*campaign.mutable_reference(),
+                     At("--reference", ReferenceMatrix(inputs.site, campaign,
+                                                       options.reference)));
+  }
+  if (!options.reduce) return absl::OkStatus();
+  v1::Reducing& reducing = *campaign.mutable_reducing();
+  ASSIGN_OR_RETURN(const Duration limit, ReductionLimit(options));
+  reducing.set_time_ms(limit.count());
+  reducing.set_all(true);
+  for (const KnownEntry& entry : inputs.known) reducing.add_known(entry.id);
+  return absl::OkStatus();
+}
+
 ProgramSource WithFlags(const ProgramSource& source, const Options& options,
                         const Known& known) {
   return [source, options, known](const ProgramSink& sink) {
     const auto amend = [&](PackedProgram packed) {
-      v1::Oracle& oracle = *packed.program.mutable_oracle();
-      for (const std::string& text : options.expect) oracle.add_expect(text);
-      for (const std::string& pattern : options.reject)
-        oracle.add_reject(pattern);
-      if (!options.openmp.empty())
-        packed.program.set_openmp_version(options.openmp);
+      Amend(options, packed.program);
       packed.program.set_first_runs(PassesWanted(known, packed.program.id()));
       return sink.program(std::move(packed));
     };
@@ -195,6 +267,7 @@ absl::StatusOr<Inputs> GatherInputs(Options options) {
   v1::Campaign& campaign = inputs.campaign.campaign;
   ASSIGN_OR_RETURN(campaign, ExpandMatrix(inputs.site, options.selection));
   campaign.set_name(options.name);
+  campaign.mutable_confirm()->set_samples(options.repeat);
   campaign.set_budget_ms(std::llround(options.node_hours * 3.6e6));
   if (!options.site.empty()) campaign.set_site_file(Absolute(options.site));
   FindOptions find{.paths = options.paths,
@@ -205,13 +278,17 @@ absl::StatusOr<Inputs> GatherInputs(Options options) {
   for (const std::string& flag :
        AnchorFlags(flags, options.flags_folder, find.search))
     campaign.add_flags(flag);
+  RETURN_IF_ERROR(AddAides(options, inputs));
+  if (!options.generate.empty())
+    RETURN_IF_ERROR(AddGeneration(options, inputs));
   if (!source)
     source = [find](const ProgramSink& sink) {
       return FindPrograms(find, sink);
     };
   inputs.campaign.programs = WithFlags(source, options, inputs.known);
   inputs.campaign.fresh = options.fresh;
-  if (!options.dry_run) inputs.campaign.banners = Banners(campaign);
+  if (!options.dry_run)
+    inputs.campaign.banners = Banners(campaign) + Banners(campaign.reference());
   return inputs;
 }
 

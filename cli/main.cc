@@ -46,7 +46,8 @@ absl::StatusOr<Exit> Main(int argc, char** argv) {
                   {"merge", MergeCommand},       {"bundle", BundleCommand},
                   {"serve", ServeCommand},       {"submit", SubmitCommand},
                   {"status", StatusCommand},     {"cancel", CancelCommand},
-                  {"nodes", NodesCommand},       {"report", ReportCommand}};
+                  {"nodes", NodesCommand},       {"report", ReportCommand},
+                  {"generate", GenerateCommand}, {"reduce", ReduceCommand}};
   ASSIGN_OR_RETURN(const Exit exit, commands.at(options.command)(options));
   if (!std::cout.flush())
     return absl::DataLossError("cannot write to standard output");

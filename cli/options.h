@@ -8,6 +8,8 @@
 
 namespace reprofarm {
 
+inline constexpr int kMostRepeats = 10000;
+
 // The command line, as given. docs/commands.md says what each field means.
 struct Options {
   std::string command;
@@ -35,8 +37,23 @@ struct Options {
   // From a campaign file.
   std::vector<GlobMarkup> markup;
   std::string flags_folder = ".";
+  Generators generators;
+
+  // Generated programs.
+  std::string generate;
+  std::string seeds;
+  // --for.
+  std::string duration;
+  Strings languages;
+  int size = 0;
+  Strings without;
+  std::string reference;
 
   int jobs = 0;
+  int repeat = 0;
+  bool reduce = false;
+  std::string reduce_time;
+  bool no_fast_start = false;
   double node_hours = 0;
   bool fresh = false;
   bool dry_run = false;

@@ -48,6 +48,29 @@ ReadFunction ReaderFor(const Options& options) {
   };
 }
 
+absl::StatusOr<Located> LocateFinding(const Options& options,
+                                      const std::string& id,
+                                      const std::string& name) {
+  const ReadFunction read = ReaderFor(options);
+  ASSIGN_OR_RETURN(std::vector<std::uint64_t> campaigns,
+                   CampaignReader::List(read));
+  if (!name.empty()) {
+    ASSIGN_OR_RETURN(const auto named, CampaignReader::Open(read, name));
+    campaigns = {named->record().id()};
+  }
+  Strings known;
+  for (const std::uint64_t campaign : campaigns) {
+    ASSIGN_OR_RETURN(auto reader, CampaignReader::Open(read, campaign));
+    if (reader->campaign().merged()) continue;
+    ASSIGN_OR_RETURN(const Results results, reader->ReadResults());
+    ASSIGN_OR_RETURN(const Finding* finding, MatchFinding(results, id));
+    if (finding != nullptr)
+      return Located{std::move(reader), results, *finding};
+    for (const Finding& other : results.findings) known.push_back(other.id);
+  }
+  return Unknown("finding", id, known);
+}
+
 absl::StatusOr<Exit> PrintFindings(const CampaignReader& reader,
                                    const Options& options, const Known& known) {
   ASSIGN_OR_RETURN(const Results results, reader.ReadResults(known));
@@ -64,6 +87,12 @@ absl::StatusOr<Exit> PrintFindings(const CampaignReader& reader,
     return Exit::kIncomplete;
   }
   if (results.tally[Verdict::kIncomplete] > 0) return Exit::kIncomplete;
+  if (reader.campaign().generation().for_ms() > 0 &&
+      !reader.record().finished()) {
+    std::cerr << "reprofarm: it has not had all of its --for; if the run has "
+                 "ended, the same command resumes it\n";
+    return Exit::kIncomplete;
+  }
   const bool all_known = std::ranges::all_of(
       results.findings,
       [](const Finding& finding) { return finding.standing.known(); });
@@ -91,7 +120,11 @@ absl::StatusOr<Exit> ShowCommand(const Options& options) {
   } else {
     ASSIGN_OR_RETURN(text, FindingText(*reader, results, *finding));
     text += "\n";
-    for (const std::size_t row : finding->rows) {
+    const Row* best = &BestRow(reader->campaign(), results, *finding);
+    std::vector<std::size_t> rows = finding->rows;
+    std::ranges::stable_partition(
+        rows, [&](std::size_t row) { return &results.rows[row] == best; });
+    for (const std::size_t row : rows) {
       ASSIGN_OR_RETURN(programs.emplace_back(),
                        reader->Program(results.rows[row].program.id()));
     }
@@ -104,6 +137,9 @@ absl::StatusOr<Exit> ShowCommand(const Options& options) {
   }
   text += ProgramText(reader->campaign(), programs[0],
                       finding == nullptr ? "" : finding->id);
+  ASSIGN_OR_RETURN(const std::string source,
+                   ReproducerText(*reader, programs[0].record.program()));
+  text += source;
   if (programs.size() > 1)
     text += "\nIts other programs, each of which `show` takes:\n";
   for (std::size_t i = 1; i < programs.size(); ++i) {

@@ -1,10 +1,11 @@
 #include "base/signals.h"
 #include "base/status.h"
 #include "cli/commands.h"
-#include "cli/console.h"
+#include "cli/conduct.h"
 #include "cli/inputs.h"
 #include "cli/site_loader.h"
 #include "coordinator/coordinator.h"
+#include "programs/generated.h"
 #include "report/json.h"
 #include "report/plan.h"
 #include "worker/toolchains.h"
@@ -36,6 +37,9 @@ absl::StatusOr<Exit> DryRun(const Inputs& inputs, const Options& options) {
                      programs.push_back(packed.program);
                      return absl::OkStatus();
                    }));
+  // The first seed stands for all.
+  for (int i = 0; surveyed.has_generation() && i < surveyed.kinds_size(); ++i)
+    programs.push_back(GeneratedStub(surveyed, i));
   const OpenCampaign open(0, std::move(surveyed));
   Runner runner;
   // A dry run runs no setup, so such a toolchain keeps the placeholder.
@@ -56,7 +60,7 @@ absl::StatusOr<Exit> DryRun(const Inputs& inputs, const Options& options) {
 }
 
 // Runs the campaign until it ends or a signal comes, and returns its id.
-absl::StatusOr<CampaignId> Conduct(const Inputs& inputs, const State& state) {
+absl::StatusOr<CampaignId> RunToEnd(const Inputs& inputs, const State& state) {
   Console console;
   for (const std::string& remark : inputs.remarks) console.Say(remark);
   ASSIGN_OR_RETURN(
@@ -68,17 +72,9 @@ absl::StatusOr<CampaignId> Conduct(const Inputs& inputs, const State& state) {
   CatchStopSignals();
   RETURN_IF_ERROR(coordinator->Listen(IsRemote(admitted.campaign)));
   Announce(admitted.campaign, admitted.resumed, state, console);
-  coordinator->Start(admitted.id, admitted.campaign, /*canaries_only=*/false,
+  coordinator->Start(admitted.id, admitted.campaign, Extent::kWhole,
                      admitted.spent);
-  while (coordinator->Running(admitted.id)) {
-    if (StopSignal() != 0 || coordinator->stopping()) {
-      console.Say("stopping; cancelling the pilots");
-      break;
-    }
-    RETURN_IF_ERROR(coordinator->Step(100ms));
-    console.Show(coordinator->scheduler().ProgressOf(admitted.id),
-                 coordinator->scheduler().Pools());
-  }
+  RETURN_IF_ERROR(Conduct(*coordinator, admitted.id, console));
   return admitted.id;
 }
 
@@ -87,7 +83,7 @@ absl::StatusOr<CampaignId> Conduct(const Inputs& inputs, const State& state) {
 absl::StatusOr<Exit> RunCommand(const Options& options) {
   ASSIGN_OR_RETURN(const Inputs inputs, GatherInputs(options));
   if (options.dry_run) return DryRun(inputs, options);
-  ASSIGN_OR_RETURN(const CampaignId id, Conduct(inputs, State(options.state)));
+  ASSIGN_OR_RETURN(const CampaignId id, RunToEnd(inputs, State(options.state)));
   ASSIGN_OR_RETURN(const auto reader,
                    CampaignReader::Open(ReaderFor(options), id.value));
   return PrintFindings(*reader, options, inputs.known);

@@ -26,6 +26,7 @@ absl::StatusOr<Site> LoadSite(const Options& options) {
   if (site.platforms.empty()) DetectPlatforms(site);
   for (PlatformConfig& config : site.platforms) {
     if (options.jobs > 0) config.platform.set_jobs(options.jobs);
+    if (options.no_fast_start) config.platform.clear_fast_start();
   }
   return site;
 }

@@ -19,6 +19,8 @@ std::string Fingerprint(v1::Campaign campaign, const std::string& programs,
   campaign.clear_site_file();
   campaign.clear_budget_ms();
   campaign.clear_passed_over();
+campaign.clear_reducing();
+campaign.clear_sanitizers();
   campaign.mutable_confirm()->clear_second_node_wait_ms();
   for (v1::Platform& platform : *campaign.mutable_platforms()) {
     const std::string nodes = platform.slurm().nodes();
@@ -26,6 +28,7 @@ std::string Fingerprint(v1::Campaign campaign, const std::string& programs,
     platform.clear_nodes();
     platform.clear_jobs();
     platform.clear_scratch();
+platform.clear_fast_start();
     platform.add_nodes(nodes);
   }
   return HashParts({campaign.SerializeAsString(), programs, banners});
@@ -122,7 +125,7 @@ absl::StatusOr<Admitted> Admit(const CampaignInput& input, Store& store) {
                    store.GetCampaign(admitted.id));
   admitted.campaign.set_name(earlier.campaign().name());
   admitted.campaign.set_created_ms(earlier.campaign().created_ms());
-  admitted.spent = Duration(earlier.spent_ms());
+  admitted.spent = SpendingOf(earlier);
   if (!input.running.contains(admitted.id))
     RETURN_IF_ERROR(store.Transaction(put));
   return admitted;

@@ -9,7 +9,7 @@ namespace reprofarm {
 
 // All that a campaign is made from.
 struct CampaignInput {
-  // Without `kinds` and `passed_over`. An empty name gets a numbered one.
+  // Without `passed_over`, and without `kinds` unless it generates its programs. An empty name gets a numbered one.
   v1::Campaign campaign;
   std::function<absl::Status(const ProgramSink&)> programs;
   // The compilers' banners, as far as they can be had before any job runs.
@@ -31,7 +31,7 @@ struct Admitted {
   CampaignId id;
   v1::Campaign campaign;
   bool resumed = false;
-  Duration spent{};
+  Spending spent;
 };
 
 // Stores a new campaign, or finds the unfinished one with the same inputs. On

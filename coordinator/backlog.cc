@@ -24,12 +24,11 @@ std::int64_t TimeToConfirm(const Attempts& attempts) {
 }  // namespace
 
 Backlog::Backlog(CampaignId id, v1::Campaign campaign,
-                 const std::map<std::string, std::string>& pools,
-                 bool canaries_only)
+                 const std::map<std::string, std::string>& pools, Extent extent)
     : id_(id),
       campaign_(std::move(campaign)),
-      canaries_only_(canaries_only),
-      marks_(campaign_.variants_size()),
+      extent_(extent),
+      marks_(campaign_.variants_size(), ByProgram<std::uint8_t>(kUnread)),
       precedents_(campaign_.confirm().infer_after()) {
   std::map<std::string, std::vector<std::size_t>> by_build;
   for (int variant = 0; variant < campaign_.variants_size(); ++variant) {
@@ -48,8 +47,10 @@ Backlog::Backlog(CampaignId id, v1::Campaign campaign,
   for (const auto& [key, siblings] : by_build) {
     for (const std::size_t lane : siblings) lanes_[lane].siblings = siblings;
   }
+  progress_.cut_short = extent_ == Extent::kReductions;
   progress_.by_toolchain.resize(campaign_.toolchains_size());
   for (const Lane& lane : lanes_) {
+    if (OpenEnded()) break;
     progress_.Update(ToolchainOf(lane.variant),
                      [&](CellCounts& counts) { counts.total += lane.unread; });
   }
@@ -75,20 +76,21 @@ bool Backlog::Uses(const std::string& pool) const {
 bool Backlog::HasWork(const Lane& lane) const {
   if (abandoned_) return false;
   if (canaries_only_) return !lane.ever_passed && !lane.hold;
-  return !lane.fresh.empty() || !lane.queues.empty();
+  return !lane.fresh.empty() || !lane.queues.empty() ||
+         !lane.reductions.empty();
 }
 
 bool Backlog::Ended() const {
-  return active_.empty() && reloading_ == 0 &&
+  return active_.empty() && reloading_ == 0 && reductions_.empty() &&
          std::ranges::none_of(lanes_, [&](const Lane& lane) {
-           return lane.unread > 0 || HasWork(lane);
+           return lane.unread > 0 || lane.added_unread || HasWork(lane);
          });
 }
 
-std::uint8_t& Backlog::MarkOf(CellKey key) {
-  std::vector<std::uint8_t>& marks = marks_[key.variant];
-  if (key.program >= marks.size()) marks.resize(key.program + 1, kUnread);
-  return marks[key.program];
+std::optional<std::size_t> Backlog::LaneOf(CellKey key) const {
+  const std::uint8_t kind = kinds_.Get(key.program);
+  if (kind == UINT8_MAX) return std::nullopt;
+  return LaneOf(key.variant, campaign_.kinds(kind).kind());
 }
 
 std::optional<std::size_t> Backlog::LaneOf(std::uint32_t variant,
@@ -107,11 +109,13 @@ std::uint32_t Backlog::ToolchainOf(std::uint32_t variant) const {
 void Backlog::RequestLoads(Effects& effects) {
   for (std::size_t i = 0; i < lanes_.size(); ++i) {
     Lane& lane = lanes_[i];
-    if (lane.loading || lane.unread == 0 || lane.fresh.size() >= kLoadSize)
-      continue;
+    const bool wants = lane.unread > 0 && lane.fresh.size() < kLoadSize;
+    if (lane.loading || !(wants || lane.added_unread)) continue;
     lane.loading = true;
     effects.loads.push_back(
-        {id_, i, lane.variant, lane.kind, lane.cursor, kLoadSize});
+        {id_, i, lane.variant, lane.kind,
+         lane.added_unread ? lane.added_cursor : lane.cursor, kLoadSize,
+         /*made_only=*/OpenEnded() && !Begins(lane)});
   }
 }
 
@@ -119,26 +123,30 @@ void Backlog::OnLoaded(const Load& load, std::vector<LoadedCell> cells,
                        Effects& effects) {
   Lane& lane = lanes_[load.lane];
   lane.loading = false;
-  lane.unread =
-      cells.size() < load.count
-          ? 0
-          : lane.unread - std::min<std::uint64_t>(lane.unread, cells.size());
+  const bool added = load.first >= kFirstAdded;
+  const bool more = cells.size() == load.count;
+  if (added) {
+    lane.added_unread = more;
+  } else {
+    lane.unread =
+        more ? lane.unread - std::min<std::uint64_t>(lane.unread, cells.size())
+             : 0;
+  }
+  if (added || OpenEnded()) {
+    progress_.Update(ToolchainOf(lane.variant),
+                     [&](CellCounts& counts) { counts.total += cells.size(); });
+  }
   const auto kind = std::ranges::find_if(
       campaign_.kinds(),
       [&](const auto& count) { return SameKind(count.kind(), lane.kind); });
   for (LoadedCell& cell : cells) {
-    lane.cursor = cell.program + 1;
-    if (kinds_.size() < lane.cursor) {
-      kinds_.resize(lane.cursor);
-      builds_by_mode_.resize(lane.cursor);
-    }
+    (added ? lane.added_cursor : lane.cursor) = cell.program + 1;
     kinds_[cell.program] = kind - campaign_.kinds().begin();
     const CellKey key{cell.program, lane.variant};
-    if (cell.builds_by_mode) builds_by_mode_[cell.program] = true;
+    if (cell.builds_by_mode) builds_by_mode_[cell.program] = 1;
     if (cell.exempt) {
       Settle(key, *cell.exempt);
-    } else if (cell.attempts.empty() && !lane.hold && !first_runs_stopped_ &&
-               !abandoned_) {
+    } else if (cell.attempts.empty() && !added && Begins(lane)) {
       MarkOf(key) = kFresh;
       lane.fresh.push_back(cell.program);
     } else {
@@ -149,9 +157,7 @@ void Backlog::OnLoaded(const Load& load, std::vector<LoadedCell> cells,
 
 void Backlog::OnReloaded(CellKey key, Attempts attempts, Effects& effects) {
   --reloading_;
-  const std::size_t lane =
-      LaneOf(key.variant, campaign_.kinds(kinds_[key.program]).kind())
-          .value_or(0);
+  const std::size_t lane = LaneOf(key).value_or(0);
   const bool was_precedent = precedents_.Remove(key);
   Activate(lane, key.program, std::move(attempts), effects);
   stale_ |= was_precedent &&
@@ -221,7 +227,7 @@ void Backlog::Reconsider(CellKey key, Effects& effects) {
   Dequeue(key, cell);
   const std::uint32_t toolchain = ToolchainOf(key.variant);
   Assessment assessment = Assess(cell.attempts, rules_[key.variant]);
-  precedents_.Apply(toolchain, assessment);
+  if (!key.added()) precedents_.Apply(toolchain, assessment);
   if (assessment.stage == Stage::kDone) {
     if (cell.suspect) {
       health_.OnVerdict(key.program, assessment, cell.attempts);
@@ -231,12 +237,20 @@ void Backlog::Reconsider(CellKey key, Effects& effects) {
            TimeToConfirm(cell.attempts), id_});
     }
     Conclude(key, assessment);
+    if (key.added()) return;
+    if (assessment.verdict == Verdict::kConfirmed && campaign_.has_reducing())
+      effects.confirmed.push_back({id_, key, assessment});
     if (precedents_.Add(toolchain, key, assessment))
       ApplyPrecedents(toolchain, effects);
     return;
   }
+  // When the time for generating is over, a cell that has begun still gets its
+  // samples.
+  const Stage last_stopped =
+      generation_ended_ ? Stage::kFirstRun : Stage::kSamples;
   if (lane.hold || abandoned_ ||
-      (first_runs_stopped_ && assessment.stage == Stage::kFirstRun)) {
+      (first_runs_stopped_ && !key.added() &&
+       assessment.stage <= last_stopped)) {
     return Settle(key, Verdict::kIncomplete);
   }
   if (cell.workers_lost >= kMostWorkersLost) {
@@ -248,7 +262,9 @@ void Backlog::Reconsider(CellKey key, Effects& effects) {
   }
 
   Placement placement{.prefer = assessment.prefer,
-                      .shun = cell.last_mishap_node,
+                      .shun = cell.last_mishap_node.empty()
+                                  ? assessment.shun
+                                  : cell.last_mishap_node,
                       .avoid = assessment.avoid,
                       .alone = cell.workers_lost == kMostWorkersLost - 1};
   std::size_t barred = 0;
@@ -265,7 +281,7 @@ void Backlog::Reconsider(CellKey key, Effects& effects) {
   }
   if (cell.mishaps.contains(placement.prefer)) placement.prefer.clear();
   cell.stage = assessment.stage;
-  if (cell.stage != Stage::kFirstRun && !std::exchange(cell.suspect, true)) {
+  if (cell.stage > Stage::kSamples && !std::exchange(cell.suspect, true)) {
     progress_.Update(toolchain,
                      [](CellCounts& counts) { ++counts.confirming; });
   }
@@ -303,8 +319,10 @@ void Backlog::Dequeue(CellKey key, ActiveCell& cell) {
 }
 
 void Backlog::Conclude(CellKey key, const Assessment& cell) {
-  findings_.Add(key, VariantView(campaign_, key.variant).toolchain.family(),
-                cell, progress_);
+  // A reproducer's cells belong to a finding that is counted already.
+  if (!key.added())
+    findings_.Add(key, VariantView(campaign_, key.variant).toolchain.family(),
+                  cell, progress_);
   Settle(key, cell.verdict);
 }
 
@@ -314,8 +332,10 @@ void Backlog::Settle(CellKey key, Verdict verdict) {
   if (const auto found = active_.find(key); found != active_.end()) {
     ActiveCell& cell = found->second;
     const std::optional<v1::Hold>& hold = lanes_[cell.lane].hold;
-    dropped = hold && hold->dropped() && cell.attempts.empty();
-    if (verdict == Verdict::kIncomplete && !cell.attempts.empty()) {
+    dropped = cell.attempts.empty() &&
+              (hold ? hold->dropped() : generation_ended_ && !key.added());
+    if (verdict == Verdict::kIncomplete && !cell.attempts.empty() &&
+        !key.added()) {
       Assessment assessment = Assess(cell.attempts, rules_[key.variant]);
       if (CanInfer(assessment)) inferable_[key] = std::move(assessment);
     }

@@ -10,6 +10,7 @@
 #include "coordinator/node_health.h"
 #include "coordinator/progress.h"
 #include "core/findings.h"
+#include "coordinator/by_program.h"
 
 namespace reprofarm {
 
@@ -29,6 +30,15 @@ struct LaneStatus {
   std::optional<v1::Hold> hold;
 };
 
+// How much of a campaign is to be done.
+enum class Extent : std::uint8_t {
+  kWhole,
+  // It ends when each lane has been tried on one worker.
+  kCanaries,
+  // No cell is begun, but those of the programs that reductions add.
+  kReductions,
+};
+
 // The unfinished cells of one campaign. It is part of the scheduler's state
 // machine, and does no I/O.
 //
@@ -37,17 +47,17 @@ struct LaneStatus {
 // done, so there is no other recovery.
 class Backlog {
  public:
-  // `pools` names the pool of each platform. With `canaries_only`, the campaign
-  // ends when each lane has been tried on one worker.
+  // `pools` names the pool of each platform.
   Backlog(CampaignId id, v1::Campaign campaign,
-          const std::map<std::string, std::string>& pools, bool canaries_only);
+          const std::map<std::string, std::string>& pools, Extent extent);
 
   const v1::Campaign& campaign() const { return campaign_; }
   const Progress& progress() const { return progress_; }
+  std::size_t reducing() const { return reductions_.size(); }
   std::vector<LaneStatus> Lanes() const;
   bool Uses(const std::string& pool) const;
   bool Ended() const;
-  bool canaries_only() const { return canaries_only_; }
+  Extent extent() const { return extent_; }
   const NodeHealth& health() const { return health_; }
   // A late result has undone a verdict that others were inferred from.
   bool stale() const { return stale_; }
@@ -60,6 +70,8 @@ class Backlog {
   void Abandon(const std::string& reason, Effects& effects);
   // Gives up on the cells that have not been tried, and goes on confirming.
   void StopFirstRuns(const std::string& reason, Effects& effects);
+  // The time for generating is over, and the cells not yet tried are none.
+  void EndGeneration(Effects& effects);
 
   // The canary that shows whether a node still runs this cell's lane.
   std::optional<v1::CanaryTask> CheckFor(CellKey key) const;
@@ -91,6 +103,13 @@ class Backlog {
   // were tried before; `empty` says that the worker has no other lease.
   std::optional<Pick> PickAgain(const Taker& taker, bool empty);
   std::optional<Pick> PickFresh(const Taker& taker);
+  std::optional<Pick> PickReduction(const Taker& taker, Duration time_left);
+
+  void OnReductionWanted(CellKey key, v1::ReductionOrder order, Effects& effects);
+  // Its result is committed.
+  void OnReduced(CellKey key);
+  // Its lease is over.
+  void OnReductionReturned(CellKey key, bool blame, Effects& effects);
 
   // Adds this campaign's needs to `demand`, and gives up on the cells that no
   // node of the pool will ever take. `live` are the nodes that have workers.
@@ -121,7 +140,17 @@ class Backlog {
     int workers_lost = 0;
   };
 
-  std::uint8_t& MarkOf(CellKey key);
+  struct Pending {
+    std::size_t lane = 0;
+    v1::ReductionOrder order;
+    int workers_lost = 0;
+  };
+
+  std::uint8_t& MarkOf(CellKey key) { return marks_[key.variant][key.program]; }
+  // Nothing if the program has not been read.
+  std::optional<std::size_t> LaneOf(CellKey key) const;
+  bool OpenEnded() const { return campaign_.generation().for_ms() > 0; }
+  bool Begins(const Lane& lane) const { return !lane.hold && !first_runs_stopped_ && !abandoned_; }
   std::optional<std::size_t> LaneOf(std::uint32_t variant,
                                     const v1::Kind& kind) const;
   std::uint32_t ToolchainOf(std::uint32_t variant) const;
@@ -140,21 +169,25 @@ class Backlog {
   v1::Hold HoldFor(const Lane& lane, const std::string& reason) const;
   void FlushFresh(Lane& lane, Effects& effects);
   void GiveUpLane(Lane& lane, const std::string& reason, Effects& effects);
-  std::string BannerProblem(const Lane& lane, const std::string& banner);
+  void GiveUpReduction(CellKey key, const std::string& reason, Effects& effects);
+  void DropReductions(Lane& lane, const std::string& reason, Effects& effects);
+std::string BannerProblem(const Lane& lane, const std::string& banner);
   void ReviewQueues(Lane& lane, const NodeSet& live, const Fleet& fleet,
                     Instant now, Demand& demand, Effects& effects);
 
   const CampaignId id_;
   const v1::Campaign campaign_;
-  const bool canaries_only_;
+  const Extent extent_;
+  const bool canaries_only_ = extent_ == Extent::kCanaries;
   std::vector<VerdictRules> rules_;
   std::vector<Lane> lanes_;
   std::map<CellKey, ActiveCell> active_;
   // By variant and program.
-  std::vector<std::vector<std::uint8_t>> marks_;
+  std::vector<ByProgram<std::uint8_t>> marks_;
   // By program: which of the campaign's kinds it is.
-  std::vector<std::uint8_t> kinds_;
-  std::vector<bool> builds_by_mode_;
+  ByProgram<std::uint8_t> kinds_{UINT8_MAX};
+  ByProgram<std::uint8_t> builds_by_mode_;
+  std::map<CellKey, Pending> reductions_;
   std::size_t reloading_ = 0;
   Progress progress_;
   FindingCounter findings_;
@@ -164,7 +197,8 @@ class Backlog {
   NodeHealth health_;
   bool stale_ = false;
   bool abandoned_ = false;
-  bool first_runs_stopped_ = false;
+  bool first_runs_stopped_ = extent_ == Extent::kReductions;
+  bool generation_ended_ = false;
   // By toolchain and language: the compiler that this campaign's attempts used.
   std::map<std::pair<std::uint32_t, std::string>, std::string> banners_;
   // A broken toolchain is told once, not once for each of its lanes.

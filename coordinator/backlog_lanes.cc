@@ -28,15 +28,26 @@ void Backlog::FlushFresh(Lane& lane, Effects& effects) {
 
 void Backlog::StopFirstRuns(const std::string& reason, Effects& effects) {
   if (std::exchange(first_runs_stopped_, true)) return;
+  progress_.cut_short = true;
   for (Lane& lane : lanes_) {
     if (!lane.hold) effects.holds.emplace_back(id_, HoldFor(lane, reason));
     FlushFresh(lane, effects);
   }
 }
 
+void Backlog::EndGeneration(Effects& effects) {
+  if (std::exchange(first_runs_stopped_, true)) return;
+  generation_ended_ = true;
+  for (Lane& lane : lanes_) FlushFresh(lane, effects);
+}
+
 void Backlog::Abandon(const std::string& reason, Effects& effects) {
   if (std::exchange(abandoned_, true)) return;
+  progress_.cut_short = true;
+  // Resuming asks for them again.
+  reductions_.clear();
   for (Lane& lane : lanes_) {
+    lane.reductions.clear();
     if (!lane.hold) effects.holds.emplace_back(id_, HoldFor(lane, reason));
     FlushFresh(lane, effects);
   }
@@ -44,12 +55,12 @@ void Backlog::Abandon(const std::string& reason, Effects& effects) {
 }
 
 std::optional<v1::CanaryTask> Backlog::CheckFor(CellKey key) const {
-  if (key.program >= kinds_.size()) return std::nullopt;
+  const std::optional<std::size_t> lane = LaneOf(key);
+  if (!lane) return std::nullopt;
   v1::CanaryTask task;
   task.set_campaign(id_.value);
   task.add_variants(key.variant);
-  *task.mutable_kind() = campaign_.kinds(kinds_[key.program]).kind();
-  if (!LaneOf(key.variant, task.kind())) return std::nullopt;
+  *task.mutable_kind() = lanes_[*lane].kind;
   return task;
 }
 
@@ -64,7 +75,7 @@ std::map<std::string, std::uint64_t> Backlog::Waiting() const {
                      : lane.canaries.empty()   ? "a worker"
                                                : "a canary to pass",
                      " on ", platform);
-    if (const std::uint64_t cells = lane.unread + lane.fresh.size();
+    if (const std::uint64_t cells = (OpenEnded() ? 0 : lane.unread) + lane.fresh.size();
         cells > 0) {
       waiting[absl::StrCat("waits for ", Describe(Stage::kFirstRun), place)] +=
           cells;
@@ -85,6 +96,7 @@ std::map<std::string, std::uint64_t> Backlog::Waiting() const {
   const auto leased = std::ranges::count_if(
       active_, [](const auto& entry) { return entry.second.leased; });
   if (leased > 0) waiting["leased to a worker"] = leased;
+  if (!reductions_.empty()) waiting["being reduced, or waiting for that"] = reductions_.size();
   return waiting;
 }
 
@@ -95,6 +107,8 @@ void Backlog::GiveUpLane(Lane& lane, const std::string& reason,
       VariantView(campaign_, lane.variant).toolchain.detected() &&
       !lane.ever_passed && !lane.problem.empty());
   effects.holds.emplace_back(id_, *lane.hold);
+  progress_.cut_short |= !lane.hold->dropped();
+  DropReductions(lane, reason, effects);
   FlushFresh(lane, effects);
   while (!lane.queues.empty()) {
     Settle({*lane.queues.begin()->second.programs.begin(), lane.variant},
@@ -250,7 +264,7 @@ void Backlog::Review(const std::string& pool, const NodeSet& live,
   for (Lane& lane : lanes_) {
     if (lane.pool != pool || abandoned_) continue;
     SkipStale(lane);
-    const bool starts = canaries_only_ ? HasWork(lane) : !lane.fresh.empty();
+    const bool starts = canaries_only_ ? HasWork(lane) : !lane.fresh.empty() || !lane.reductions.empty();
     if (starts && !AnyOutside(live, lane.broken_nodes)) {
       if (const auto why = fleet.Hopeless(lane.broken_nodes)) {
         GiveUpLane(lane, lane.problem.empty() ? *why : lane.problem, effects);
@@ -259,7 +273,7 @@ void Backlog::Review(const std::string& pool, const NodeSet& live,
       }
     }
     ReviewQueues(lane, live, fleet, now, demand, effects);
-    demand.unfinished |= HasWork(lane) || lane.unread > 0;
+    demand.unfinished |= HasWork(lane) || lane.unread > 0 || lane.added_unread;
     if (lane.fresh.empty()) continue;
     demand.backlog +=
         std::max(lane.cost, 1ms) *

@@ -2,6 +2,18 @@
 #include "coordinator/backlog.h"
 
 namespace reprofarm {
+namespace {
+
+void SetStep(const Step& step, v1::Task& task) {
+  task.set_shape(step.shape);
+  task.set_runs(step.runs);
+  task.set_confirming(step.confirming);
+  task.set_sample(step.sample);
+  task.set_rebuild(step.rebuild);
+  task.set_limit_factor(step.limit_factor);
+}
+
+}  // namespace
 
 std::optional<Backlog::Pick> Backlog::PickAgain(const Taker& taker,
                                                 bool empty) {
@@ -26,12 +38,8 @@ std::optional<Backlog::Pick> Backlog::PickAgain(const Taker& taker,
   cell.leased = true;
   pick.task.set_program_index(oldest->program);
   pick.task.add_variants(oldest->variant);
-  pick.task.set_shape(step.shape);
-  pick.task.set_runs(step.runs);
-  pick.task.set_confirming(step.confirming);
-  pick.task.set_rebuild(step.rebuild);
-  pick.task.set_limit_factor(step.limit_factor);
-  return pick;
+  SetStep(step, pick.task);
+return pick;
 }
 
 void Backlog::SkipStale(Lane& lane) {
@@ -56,13 +64,13 @@ std::optional<Backlog::Pick> Backlog::PickFresh(const Taker& taker) {
   const std::uint64_t program = first->fresh.front();
   Pick pick{.cost = first->cost};
   pick.task.set_program_index(program);
-  pick.task.set_runs(1);
+  SetStep(NextStep({}, rules_[first->variant], Stage::kFirstRun, taker.node), pick.task);
   for (const std::size_t index : first->siblings) {
     Lane& lane = lanes_[index];
     if (lane.fresh.empty() || lane.fresh[0] != program ||
         !lane.Passed(taker.id))
       continue;
-    if (builds_by_mode_[program] &&
+    if (builds_by_mode_.Get(program) != 0 &&
         VariantView(campaign_, lane.variant).variant.mode() !=
             VariantView(campaign_, first->variant).variant.mode())
       continue;

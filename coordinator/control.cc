@@ -42,16 +42,15 @@ absl::Status CheckReferences(const v1::Campaign& campaign) {
                           }) &&
       std::ranges::all_of(campaign.toolchains(),
                           [&](const v1::Toolchain& toolchain) {
-                            return std::ranges::count(campaign.platforms(),
-                                                      toolchain.platform(),
-                                                      &v1::Platform::name) == 1;
+                            return std::ranges::count(campaign.platforms(), toolchain.platform(), &v1::Platform::name) > 0;
                           });
   if (!sound)
     return BadInput(
         "the campaign refers to a toolchain or platform that it lacks");
   for (const v1::Platform& platform : campaign.platforms())
     RETURN_IF_ERROR(CheckName(platform.name()));
-  return absl::OkStatus();
+  if (campaign.has_reference()) RETURN_IF_ERROR(CheckReferences(campaign.reference()));
+  return campaign.has_sanitizers() ? CheckReferences(campaign.sanitizers()) : absl::OkStatus();
 }
 
 }  // namespace
@@ -64,8 +63,7 @@ absl::Status Coordinator::BeginServing(const std::string& site_file) {
     ASSIGN_OR_RETURN(const v1::CampaignRecord record, store_->GetCampaign(id));
     RETURN_IF_ERROR(store_->ClearHolds(id));
     Tell({Notice::kInfo, "resuming campaign " + record.campaign().name()});
-    Start(id, record.campaign(), /*canaries_only=*/false,
-          Duration(record.spent_ms()));
+    Start(id, record.campaign(), Extent::kWhole, SpendingOf(record));
   }
   return absl::OkStatus();
 }
@@ -115,7 +113,7 @@ absl::StatusOr<v1::ControlReply> Coordinator::OnUpload(const v1::Upload& part) {
   ASSIGN_OR_RETURN(const Admitted admitted, Admit(input, *store_));
   if (!Running(admitted.id)) {
     Tell({Notice::kInfo, "starting campaign " + admitted.campaign.name()});
-    Start(admitted.id, admitted.campaign, /*canaries_only=*/false,
+    Start(admitted.id, admitted.campaign, Extent::kWhole,
           admitted.spent);
   }
   v1::ControlReply reply;
@@ -150,7 +148,12 @@ absl::StatusOr<v1::ControlReply> Coordinator::OnControl(
     return absl::AbortedError("the coordinator is ending");
   if (request.has_upload()) return OnUpload(request.upload());
   if (request.has_cancel()) return OnCancel(request.cancel());
-  if (request.has_release_node()) {
+  if (request.has_reduce()) {
+    if (!serving_ && !Running({request.reduce().campaign()}))
+      return BadInput("the coordinator here belongs to a `reprofarm run` of another campaign; wait for it to end");
+    RETURN_IF_ERROR(StartReducing(request.reduce()));
+  }
+if (request.has_release_node()) {
     RETURN_IF_ERROR(store_->ReleaseNode(request.release_node()));
     scheduler_.OnNodeReleased(request.release_node());
   }

@@ -141,10 +141,10 @@ void Coordinator::OnPolled(const std::string& pool,
 }
 
 void Coordinator::Start(CampaignId id, const v1::Campaign& campaign,
-                        bool canaries_only, Duration spent) {
+                        Extent extent, Spending spent) {
   running_[id] = campaign;
   metrics_.OnStart(id, campaign);
-  scheduler_.OnCampaign(id, campaign, canaries_only, spent);
+  scheduler_.OnCampaign(id, campaign, extent, spent);
   for (const v1::Platform& platform : campaign.platforms()) AddDriver(platform);
   for (const auto& [pool, driver] : drivers_) driver->SetWanted(true);
 }
@@ -167,7 +167,7 @@ absl::Status Coordinator::SendBlobs(WorkerId worker,
 }
 
 absl::Status Coordinator::Ingest() {
-  const auto inbox = std::exchange(inbox_, {});
+  auto inbox = std::exchange(inbox_, {});
   // A worker that talks nonsense is sent away; only the store's trouble is
   // ours.
   const auto tolerate = [&](WorkerId worker, const absl::Status& status) {
@@ -180,10 +180,12 @@ absl::Status Coordinator::Ingest() {
   std::map<const v1::TaskResult*, bool> stored;
   const auto began = std::chrono::steady_clock::now();
   RETURN_IF_ERROR(store_->Transaction([&] {
-    for (const auto& [worker, message] : inbox) {
+    for (auto& [worker, message] : inbox) {
       if (!message) continue;
-      for (const v1::TaskResult& result : message->results()) {
-        const absl::StatusOr<bool> is_new = store_->AddResult(result);
+      for (v1::TaskResult& result : *message->mutable_results()) {
+        const absl::Status made = store_->AddGenerated(result);
+        const absl::StatusOr<bool> is_new =
+            made.ok() ? store_->AddResult(result) : made;
         RETURN_IF_ERROR(tolerate(worker, is_new.status()));
         if (is_new.ok()) stored[&result] = *is_new;
       }
@@ -204,6 +206,8 @@ absl::Status Coordinator::Ingest() {
       if (is_new == stored.end()) continue;
       scheduler_.OnResult(worker, result, is_new->second);
       if (is_new->second) metrics_.OnResult(result);
+      if (result.has_reduction())
+        OnReductionEnded({result.campaign()}, result.reduction());
     }
     scheduler_.OnMessage(worker, *message, Now());
   }
@@ -229,6 +233,10 @@ void Coordinator::Tell(Notice notice) const {
 absl::Status Coordinator::Record(const Effects& effects) {
   for (const auto& [id, hold] : effects.holds)
     RETURN_IF_ERROR(store_->AddHold(id, hold));
+  for (const auto& [id, reduction] : effects.failed_reductions) {
+    RETURN_IF_ERROR(store_->AddReduction(id, reduction).status());
+    OnReductionEnded(id, reduction);
+  }
   for (const auto& [id, spent] : effects.spent)
     RETURN_IF_ERROR(store_->SetSpent(id, spent));
   for (const auto& [node, why] : effects.quarantines)
@@ -240,10 +248,27 @@ absl::Status Coordinator::Record(const Effects& effects) {
     if (serving_)
       Tell({Notice::kInfo,
             absl::StrCat("campaign ", running_.at(id).name(), " has ended")});
-    if (scheduler_.ProgressOf(id).settled[Verdict::kIncomplete] == 0) {
+    const Progress& progress = scheduler_.ProgressOf(id);
+    if (progress.settled[Verdict::kIncomplete] == 0 && !progress.cut_short) {
       RETURN_IF_ERROR(store_->MarkFinished(id));
     }
   }
+  return absl::OkStatus();
+}
+
+absl::Status Coordinator::Answer(const Effects& effects) {
+  for (const Load& load : effects.loads) {
+    ASSIGN_OR_RETURN(std::vector<LoadedCell> cells,
+                     store_->LoadCells(load, running_.at(load.campaign)));
+    scheduler_.OnLoaded(load, std::move(cells));
+  }
+  for (const Reload& reload : effects.reloads) {
+    ASSIGN_OR_RETURN(Attempts attempts,
+                     store_->GetAttempts(reload.campaign, reload.cell));
+    scheduler_.OnReloaded(reload, std::move(attempts));
+  }
+  for (const Confirmed& cell : effects.confirmed)
+    RETURN_IF_ERROR(Consider(cell));
   return absl::OkStatus();
 }
 
@@ -265,27 +290,19 @@ absl::Status Coordinator::Apply(Effects effects) {
     drivers_.at(order.pool)->Cancel(order);
   for (const PilotOrder& order : effects.submits)
     drivers_.at(order.pool)->Submit(order);
-  for (const Load& load : effects.loads) {
-    ASSIGN_OR_RETURN(std::vector<LoadedCell> cells,
-                     store_->LoadCells(load, running_.at(load.campaign)));
-    scheduler_.OnLoaded(load, std::move(cells));
-  }
-  for (const Reload& reload : effects.reloads) {
-    ASSIGN_OR_RETURN(Attempts attempts,
-                     store_->GetAttempts(reload.campaign, reload.cell));
-    scheduler_.OnReloaded(reload, std::move(attempts));
-  }
+  RETURN_IF_ERROR(Answer(effects));
   for (const CampaignId id : effects.ended) {
     metrics_.SetProgress(id, scheduler_.ProgressOf(id));
     metrics_.OnEnd(id);
     running_.erase(id);
+    planners_.erase(id);
   }
   if (!effects.ended.empty()) Publish();
   if (!effects.ended.empty() && running_.empty()) {
     for (const auto& [pool, driver] : drivers_) driver->SetWanted(false);
   }
   // What was read may be work to hand out, so the next step must not wait.
-  if (!effects.loads.empty() || !effects.reloads.empty()) mailbox_.Post([] {});
+  if (effects.Asks()) mailbox_.Post([] {});
   return absl::OkStatus();
 }
 
@@ -326,10 +343,8 @@ void Coordinator::Stop() {
   stopping_ = true;
   if (server_ == nullptr) return;
   server_->DismissAll();
-  const v1::FarmStatus farm = scheduler_.Status(Now());
-  for (const v1::CampaignStatus& campaign : farm.campaigns())
-    store_->SetSpent({campaign.id()}, Duration(campaign.spent_ms()))
-        .IgnoreError();
+  for (const auto& [id, campaign] : running_)
+    store_->SetSpent(id, scheduler_.SpendingOf(id)).IgnoreError();
   for (const auto& [pool, driver] : drivers_) driver->BeginStop();
   auto stopped = std::async(std::launch::async, [this] {
     absl::Status status;

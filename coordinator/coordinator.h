@@ -10,6 +10,7 @@
 #include "coordinator/pilots.h"
 #include "coordinator/server.h"
 #include "core/site.h"
+#include "coordinator/reduction_planner.h"
 
 namespace reprofarm {
 
@@ -31,7 +32,9 @@ class Coordinator {
   absl::Status Listen(bool remote);
 
   void Start(CampaignId id, const v1::Campaign& campaign,
-             bool canaries_only = false, Duration spent = {});
+             Extent extent = Extent::kWhole, Spending spent = {});
+  // Reduces findings of a campaign, which is taken up for that if it is not running.
+  absl::Status StartReducing(const v1::ReduceRequest& request);
 
   // Takes submissions from now on, and resumes the unfinished ones.
   absl::Status BeginServing(const std::string& site_file);
@@ -71,6 +74,9 @@ class Coordinator {
   absl::Status SendBlobs(WorkerId worker, const v1::WorkerMessage& message);
   absl::Status Apply(Effects effects);
   absl::Status Record(const Effects& effects);
+  absl::Status Answer(const Effects& effects);
+  absl::Status Consider(const Confirmed& cell);
+  void OnReductionEnded(CampaignId id, const v1::Reduction& reduction);
   void Tell(Notice notice) const;
   void Publish();
   void PublishLast();
@@ -90,6 +96,7 @@ class Coordinator {
   std::string site_file_;
   std::map<std::uint64_t, PendingUpload> uploads_;
   std::map<CampaignId, v1::Campaign> running_;
+  std::map<CampaignId, ReductionPlanner> planners_;
   // From the streams, in order; no message means that the stream has ended.
   std::vector<std::pair<WorkerId, std::optional<v1::WorkerMessage>>> inbox_;
   // Pools whose last poll failed.

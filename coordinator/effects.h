@@ -26,6 +26,8 @@ struct Load {
   v1::Kind kind;
   std::uint64_t first = 0;
   std::size_t count = 0;
+  // Leave out the seeds that no worker has begun.
+  bool made_only = false;
 };
 
 struct LoadedCell {
@@ -41,6 +43,21 @@ struct LoadedCell {
 struct Reload {
   CampaignId campaign;
   CellKey cell;
+};
+
+// A cell that the campaign may want reduced.
+struct Confirmed {
+  CampaignId campaign;
+  CellKey key;
+  Assessment assessment;
+};
+
+// What a campaign has used.
+struct Spending {
+  // Summed over its nodes.
+  Duration nodes{};
+  // The time during which some worker held its work.
+  Duration worked{};
 };
 
 struct PilotOrder {
@@ -84,6 +101,7 @@ struct Effects {
   void Notify(Notice::Level level, std::string text, std::string pilot = "") {
     notices.push_back({level, std::move(text), std::move(pilot)});
   }
+  bool Asks() const { return !loads.empty() || !reloads.empty() || !confirmed.empty(); }
 
   // Tasks lack their `program`, which is in the store.
   std::map<WorkerId, v1::CoordinatorMessage> messages;
@@ -91,11 +109,13 @@ struct Effects {
   std::map<WorkerId, absl::Status> disconnects;
   std::vector<Load> loads;
   std::vector<Reload> reloads;
+  // Each is answered like a load, if it is to be reduced.
+  std::vector<Confirmed> confirmed;
+  std::vector<std::pair<CampaignId, v1::Reduction>> failed_reductions;
   std::vector<PilotOrder> submits;
   std::vector<PilotOrder> cancels;
   std::vector<std::pair<CampaignId, v1::Hold>> holds;
-  // Node time used so far.
-  std::map<CampaignId, Duration> spent;
+  std::map<CampaignId, Spending> spent;
   // Nodes whose attempts so far are vouched for.
   NodeSet good_checks;
   // Set aside these nodes' attempts since their last good check, before the

@@ -60,11 +60,16 @@ struct Lane {
   // Programs not yet read from the store, and the first of them.
   std::uint64_t unread = 0;
   std::uint64_t cursor = 0;
+  // The same for the programs that reductions add, of which there may be more.
+  bool added_unread = true;
+  std::uint64_t added_cursor = kFirstAdded;
   bool loading = false;
   // Programs that have no attempt yet. Some may have got one since.
   std::deque<std::uint64_t> fresh;
   // All other cells that wait.
   std::map<Placement, Queue> queues;
+  // Programs that wait to be reduced.
+  std::deque<std::uint64_t> reductions;
 
   std::map<WorkerId, Canary> canaries;
   std::multiset<std::string> ready_nodes;

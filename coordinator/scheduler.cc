@@ -25,7 +25,7 @@ std::string PoolOf(const v1::Platform& platform) {
 }
 
 void Scheduler::OnCampaign(CampaignId id, const v1::Campaign& campaign,
-                           bool canaries_only, Duration spent) {
+                           Extent extent, Spending spent) {
   std::map<std::string, std::string> pools;
   for (const v1::Platform& platform : campaign.platforms()) {
     const std::string pool = pools[platform.name()] = PoolOf(platform);
@@ -38,8 +38,7 @@ void Scheduler::OnCampaign(CampaignId id, const v1::Campaign& campaign,
   for (const auto& [other, state] : campaigns_)
     served = std::min(served, state.served);
   ended_.erase(id);
-  campaigns_.emplace(id, Campaign{Backlog(id, campaign, pools, canaries_only),
-                                  served, spent, spent});
+  campaigns_.emplace(id, Campaign{Backlog(id, campaign, pools, extent), served, spent, spent.nodes});
 }
 
 void Scheduler::OnLoaded(const Load& load, std::vector<LoadedCell> cells) {
@@ -50,6 +49,10 @@ void Scheduler::OnLoaded(const Load& load, std::vector<LoadedCell> cells) {
 void Scheduler::OnReloaded(const Reload& reload, Attempts attempts) {
   campaigns_.at(reload.campaign)
       .backlog.OnReloaded(reload.cell, std::move(attempts), effects_);
+}
+
+void Scheduler::OnReductionWanted(const Confirmed& cell, v1::ReductionOrder order) {
+  campaigns_.at(cell.campaign).backlog.OnReductionWanted(cell.key, std::move(order), effects_);
 }
 
 absl::StatusOr<std::string> Scheduler::PoolFor(const v1::Hello& hello) const {
@@ -128,6 +131,7 @@ void Scheduler::OnMessage(WorkerId id, const v1::WorkerMessage& message,
   if (message.has_ready()) {
     const v1::Ready& ready = message.ready();
     worker.slots = std::max(ready.cores() + ready.gpu_slots(), 1);
+worker.cores = std::max(ready.cores(), 1);
     InheritCheck(worker);
     worker.busy_at = now;
     fleet.OnWorkerReady(
@@ -166,6 +170,9 @@ void Scheduler::OnMessage(WorkerId id, const v1::WorkerMessage& message,
 void Scheduler::OnResult(WorkerId id, const v1::TaskResult& result,
                          bool is_new) {
   const auto campaign = campaigns_.find({result.campaign()});
+  if (campaign != campaigns_.end() && result.has_reduction()) {
+    campaign->second.backlog.OnReduced({result.program(), result.reduction().variant()});
+  }
   if (campaign != campaigns_.end() && is_new) {
     for (const v1::CellResult& cell : result.cells()) {
       // The store has set them aside.
@@ -189,7 +196,11 @@ void Scheduler::EndLease(const Lease& lease, bool blame) {
   const auto campaign = campaigns_.find(lease.campaign);
   if (campaign == campaigns_.end()) return;
   for (const CellKey cell : lease.cells) {
-    campaign->second.backlog.OnLeaseEnded(cell, blame, effects_);
+    if (lease.reduces) {
+      campaign->second.backlog.OnReductionReturned(cell, blame, effects_);
+    } else {
+      campaign->second.backlog.OnLeaseEnded(cell, blame, effects_);
+    }
   }
 }
 
@@ -259,6 +270,18 @@ void Scheduler::ExpireWorkers(Instant now, Duration elapsed) {
   for (const WorkerId id : silent) Remove(id, Parting::kSilent, now);
 }
 
+std::optional<Backlog::Pick> Scheduler::PickAgain(Backlog& backlog, const Worker& worker, Instant now) {
+  if (auto pick = backlog.PickAgain(worker.taker, worker.leases.empty())) return pick;
+  if (backlog.reducing() == 0) return std::nullopt;
+  const auto reducing = std::ranges::count_if(worker.leases, [](const auto& lease) { return lease.second.reduces; });
+  // A reduction holds a core for minutes. It leaves half of them to other work, and the end of a pilot to the next one.
+  const int room = reducing == std::ssize(worker.leases) ? worker.cores : std::max(worker.cores / 2, 1);
+  const Duration left = worker.deadline - now;
+  const Duration wanted(backlog.campaign().reducing().time_ms());
+  if (reducing >= room || (left / 2 < wanted && left < now - worker.joined)) return std::nullopt;
+  return backlog.PickReduction(worker.taker, left / 2);
+}
+
 bool Scheduler::LeaseOne(Worker& worker, bool again_first, Instant now) {
   std::vector<std::pair<Duration, CampaignId>> order;
   for (const CampaignId id : worker.open)
@@ -269,8 +292,7 @@ bool Scheduler::LeaseOne(Worker& worker, bool again_first, Instant now) {
     for (const bool again : {again_first, !again_first}) {
       std::optional<Backlog::Pick> pick =
           again
-              ? campaign.backlog.PickAgain(worker.taker, worker.leases.empty())
-              : campaign.backlog.PickFresh(worker.taker);
+              ? PickAgain(campaign.backlog, worker, now) : campaign.backlog.PickFresh(worker.taker);
       if (!pick) continue;
       const LeaseId lease_id{next_lease_++};
       Lease& lease = worker.leases[lease_id];
@@ -278,7 +300,7 @@ bool Scheduler::LeaseOne(Worker& worker, bool again_first, Instant now) {
                .since = now,
                .cost = std::max(pick->cost, 1ms),
                .again = again,
-               .alone = pick->alone};
+               .alone = pick->alone, .reduces = pick->task.has_reduce()};
       for (const std::uint32_t variant : pick->task.variants()) {
         lease.cells.push_back({pick->task.program_index(), variant});
       }
@@ -400,7 +422,7 @@ Effects Scheduler::Advance(Instant now) {
   for (auto& [id, campaign] : campaigns_)
     campaign.backlog.RequestLoads(effects_);
   // Until those are answered, the lack of work would be an illusion.
-  if (effects_.loads.empty() && effects_.reloads.empty()) {
+  if (!effects_.Asks()) {
     // First, so that a cancelled campaign gets no more leases.
     EndCampaigns(/*abandoned_only=*/true);
     for (auto& [id, worker] : workers_) {

@@ -34,7 +34,7 @@ struct PoolStatus {
 // is no I/O, thread or clock inside, so a simulation can drive it.
 //
 // Call the handlers, then Advance, and carry out what that returns. Answer its
-// loads and reloads before any other event.
+// loads, reloads and confirmed cells before any other event.
 class Scheduler {
  public:
   explicit Scheduler(const SchedulerOptions& options)
@@ -43,7 +43,10 @@ class Scheduler {
         quarantined_(options.quarantined) {}
 
   void OnCampaign(CampaignId id, const v1::Campaign& campaign,
-                  bool canaries_only = false, Duration spent = {});
+                  Extent extent = Extent::kWhole, Spending spent = {});
+  // A running campaign has been given more to reduce.
+  void OnReducing(CampaignId id, const v1::Campaign& campaign);
+  void OnReductionWanted(const Confirmed& cell, v1::ReductionOrder order);
   void OnCancel(CampaignId id);
   void OnNodeReleased(const std::string& node);
   void OnLoaded(const Load& load, std::vector<LoadedCell> cells);
@@ -65,6 +68,14 @@ class Scheduler {
   // These two stay available after the campaign has ended.
   const Progress& ProgressOf(CampaignId id) const;
   std::vector<LaneStatus> LanesOf(CampaignId id) const;
+  // Of a running campaign.
+  const v1::Campaign& CampaignOf(CampaignId id) const {
+    return campaigns_.at(id).backlog.campaign();
+  }
+  Spending SpendingOf(CampaignId id) const { return campaigns_.at(id).spent; }
+  std::size_t ReductionsOf(CampaignId id) const {
+    return campaigns_.at(id).backlog.reducing();
+  }
   std::vector<PoolStatus> Pools() const;
   std::size_t quarantined() const { return quarantined_.size(); }
   v1::FarmStatus Status(Instant now) const;
@@ -77,12 +88,15 @@ class Scheduler {
     Duration cost{};
     bool again = false;
     bool alone = false;
+    // Of its one cell, in place of attempts.
+    bool reduces = false;
   };
   struct Worker {
     Taker taker;
     std::string pilot;
     // 0 until it has checked its node.
     int slots = 0;
+    int cores = 0;
     Instant joined;
     Instant heard;
     Instant busy_at;
@@ -99,8 +113,8 @@ class Scheduler {
     Backlog backlog;
     // Core time given to it, so that campaigns get equal shares.
     Duration served{};
-    // Node time used, and how much of that the store knows.
-    Duration spent{};
+    Spending spent;
+    // The node time that the store knows of.
     Duration recorded{};
     bool stale = false;
   };
@@ -113,6 +127,9 @@ class Scheduler {
   void ExpireWorkers(Instant now, Duration elapsed);
   void Feed(Worker& worker, Instant now);
   bool LeaseOne(Worker& worker, bool again_first, Instant now);
+  static std::optional<Backlog::Pick> PickAgain(Backlog& backlog,
+                                                const Worker& worker,
+                                                Instant now);
   void Steer(const std::string& pool, Fleet& fleet, Instant now);
   void EndCampaigns(bool abandoned_only);
 
@@ -122,7 +139,7 @@ class Scheduler {
   void OnChecked(Worker& worker, const v1::CheckResult& result, Instant now);
   void Vouch(const std::string& node);
   void Quarantine(const std::string& node, const std::string& why, Instant now);
-  void Reread(CampaignId id);
+  void Reread(CampaignId id, const v1::Campaign& campaign);
   void WatchNodes(Instant now);
   void Charge(Duration elapsed);
   void WatchBudgets(Duration elapsed);

@@ -97,11 +97,12 @@ void Scheduler::OnNodeReleased(const std::string& node) {
 // Evidence has been withdrawn, and any verdict may rest on it. That is rare, so
 // the campaign is read again as after a restart; open leases end as late
 // results.
-void Scheduler::Reread(CampaignId id) {
+void Scheduler::Reread(CampaignId id, const v1::Campaign& campaign) {
+  std::erase_if(effects_.reloads, [&](const Reload& reload) { return reload.campaign == id; });
+  std::erase_if(effects_.confirmed, [&](const Confirmed& cell) { return cell.campaign == id; });
   const Campaign old = std::move(campaigns_.extract(id).mapped());
-  OnCampaign(id, old.backlog.campaign(), old.backlog.canaries_only(),
-             old.spent);
-  campaigns_.at(id).served = old.served;
+  OnCampaign(id, campaign, old.backlog.extent(), old.spent);
+campaigns_.at(id).served = old.served;
   if (old.backlog.abandoned()) {
     // The store has its holds already.
     Effects recorded;
@@ -124,42 +125,49 @@ void Scheduler::WatchNodes(Instant now) {
   for (const auto& [id, campaign] : campaigns_) {
     if (campaign.stale || campaign.backlog.stale()) stale.push_back(id);
   }
-  if (stale.empty()) return;
-  std::erase_if(effects_.reloads, [&](const Reload& reload) {
-    return Contains(stale, reload.campaign);
-  });
-  for (const CampaignId id : stale) Reread(id);
+  for (const CampaignId id : stale) Reread(id, v1::Campaign(campaigns_.at(id).backlog.campaign()));
+}
+
+void Scheduler::OnReducing(CampaignId id, const v1::Campaign& campaign) {
+  // Its confirmed cells have left memory.
+  Reread(id, campaign);
 }
 
 void Scheduler::Charge(Duration elapsed) {
+  std::set<CampaignId> working;
   for (const auto& [id, worker] : workers_) {
     std::set<CampaignId> payers;
     for (const auto& [lease_id, lease] : worker.leases) {
       if (campaigns_.contains(lease.campaign)) payers.insert(lease.campaign);
     }
-    // An idle worker is kept for all the campaigns that could use it.
+    working.insert(payers.begin(), payers.end());
+// An idle worker is kept for all the campaigns that could use it.
     for (const auto& [campaign_id, campaign] : campaigns_) {
       if (worker.leases.empty() && campaign.backlog.Uses(worker.taker.pool))
         payers.insert(campaign_id);
     }
     for (const CampaignId payer : payers)
-      campaigns_.at(payer).spent += elapsed / std::ssize(payers);
+      campaigns_.at(payer).spent.nodes += elapsed / std::ssize(payers);
   }
+  for (const CampaignId id : working) campaigns_.at(id).spent.worked += elapsed;
 }
 
 void Scheduler::WatchBudgets(Duration elapsed) {
   Charge(elapsed);
   for (auto& [id, campaign] : campaigns_) {
-    if (campaign.spent - campaign.recorded >= kRecordSpendingEvery) {
-      effects_.spent[id] = campaign.recorded = campaign.spent;
+    if (campaign.spent.nodes - campaign.recorded >= kRecordSpendingEvery) {
+      effects_.spent[id] = campaign.spent;
+      campaign.recorded = campaign.spent.nodes;
     }
+    const Duration generating(campaign.backlog.campaign().generation().for_ms());
+    if (generating > 0ms && campaign.spent.worked >= generating) campaign.backlog.EndGeneration(effects_);
     const Duration budget(campaign.backlog.campaign().budget_ms());
     if (budget == 0ms) continue;
-    if (campaign.spent >= budget) {
+    if (campaign.spent.nodes >= budget) {
       campaign.backlog.Abandon(
           "the budget of node-hours is spent; a larger --node-hours goes on",
           effects_);
-    } else if (campaign.spent >= budget * kShareForFirstRuns) {
+    } else if (campaign.spent.nodes >= budget * kShareForFirstRuns) {
       campaign.backlog.StopFirstRuns(
           "the rest of the budget of node-hours was kept for confirming; a "
           "larger --node-hours goes on",
@@ -181,7 +189,7 @@ v1::FarmStatus Scheduler::Status(Instant now) const {
     status.set_name(campaign.backlog.campaign().name());
     status.set_running(true);
     status.set_cells(progress.total);
-    status.set_spent_ms(campaign.spent.count());
+    status.set_spent_ms(campaign.spent.nodes.count());
     status.set_budget_ms(campaign.backlog.campaign().budget_ms());
     status.mutable_verdicts()->Assign(progress.settled.cells.begin(),
                                       progress.settled.cells.end());

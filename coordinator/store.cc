@@ -3,14 +3,14 @@
 #include <array>
 
 #include "base/status.h"
-#include "core/commands.h"
+#include "core/matrix.h"
 #include "proto/version.h"
 
 namespace reprofarm {
 namespace {
 
 // Step N takes a store from version N to N + 1. A released step never changes.
-// Each `body` is a message of proto/model.proto.
+// Each `body` is a message of proto/.
 constexpr std::array kMigrations = {R"sql(
   CREATE TABLE campaigns (
     id INTEGER PRIMARY KEY, name BLOB NOT NULL, fingerprint BLOB NOT NULL,
@@ -33,14 +33,13 @@ constexpr std::array kMigrations = {R"sql(
     setting INTEGER NOT NULL, body BLOB NOT NULL, set_aside INTEGER NOT NULL,
     UNIQUE (campaign, program, variant, lease, run));
   CREATE TABLE holds (campaign INTEGER NOT NULL, body BLOB NOT NULL);
+)sql",
+                                    R"sql(
+  ALTER TABLE campaigns ADD worked_ms INTEGER NOT NULL DEFAULT 0;
+  CREATE TABLE reductions (
+    campaign INTEGER NOT NULL, program INTEGER NOT NULL, variant INTEGER NOT NULL,
+    failed INTEGER NOT NULL, body BLOB NOT NULL, UNIQUE (campaign, program, variant));
 )sql"};
-
-constexpr int kPagePrograms = 500;
-constexpr std::size_t kPageBytes = 4 << 20;
-
-std::string KindKey(const v1::Kind& kind) {
-  return kind.language() + " " + kind.model();
-}
 
 }  // namespace
 
@@ -74,7 +73,7 @@ absl::Status Store::Transaction(const std::function<absl::Status()>& body) {
     // They may hold rows that were undone.
     setting_ids_.clear();
     settings_.clear();
-    sizes_.clear();
+    outlines_.clear();
   }
   return status;
 }
@@ -90,18 +89,6 @@ absl::StatusOr<CampaignId> Store::NextCampaign() {
   ASSIGN_OR_RETURN(const std::uint64_t last,
                    db_->Number("SELECT max(id) FROM campaigns"));
   return CampaignId{last + 1};
-}
-
-absl::Status Store::AddProgram(CampaignId campaign, std::uint64_t index,
-                               const PackedProgram& packed) {
-  for (const auto& [hash, content] : packed.contents) {
-    RETURN_IF_ERROR(
-        db_->Run("INSERT OR IGNORE INTO blobs VALUES (?, ?)", {hash, content}));
-  }
-  const v1::Program& program = packed.program;
-  return db_->Run("INSERT INTO programs VALUES (?, ?, ?, ?, ?)",
-                  {campaign.value, index, KindKey(program.kind()), program.id(),
-                   program.SerializeAsString()});
 }
 
 absl::Status Store::PutCampaign(CampaignId id, const v1::Campaign& campaign,
@@ -136,9 +123,10 @@ absl::StatusOr<std::vector<CampaignId>> Store::Submitted() {
   return ids;
 }
 
-absl::Status Store::SetSpent(CampaignId id, Duration spent) {
-  return db_->Run("UPDATE campaigns SET spent_ms = ? WHERE id = ?",
-                  {spent.count(), id.value});
+absl::Status Store::SetSpent(CampaignId id, Spending spent) {
+  return db_->Run(
+      "UPDATE campaigns SET spent_ms = ?, worked_ms = ? WHERE id = ?",
+      {spent.nodes.count(), spent.worked.count(), id.value});
 }
 
 absl::StatusOr<std::optional<CampaignId>> Store::FindUnfinished(
@@ -176,21 +164,31 @@ absl::StatusOr<std::int64_t> Store::SettingId(const v1::Setting& setting) {
   return setting_ids_[body] = id;
 }
 
+absl::StatusOr<const v1::Campaign*> Store::Outline(CampaignId id) {
+  if (!outlines_.contains(id)) {
+    ASSIGN_OR_RETURN(v1::CampaignRecord record, GetCampaign(id));
+    record.mutable_campaign()->clear_passed_over();
+    outlines_[id] = std::move(*record.mutable_campaign());
+  }
+  return &outlines_.at(id);
+}
+
 absl::StatusOr<bool> Store::AddResult(const v1::TaskResult& result) {
-  if (!sizes_.contains(result.campaign())) {
-    ASSIGN_OR_RETURN(const v1::CampaignRecord record,
-                     GetCampaign({result.campaign()}));
-    std::uint64_t programs = 0;
-    for (const v1::KindCount& count : record.campaign().kinds())
-      programs += count.programs();
-    sizes_[result.campaign()] = {programs, record.campaign().variants_size()};
+  ASSIGN_OR_RETURN(const v1::Campaign* campaign, Outline({result.campaign()}));
+  const auto is_variant = [&](std::uint32_t variant) {
+    return std::cmp_less(variant, campaign->variants_size());
+  };
+  const bool is_program =
+      result.program() < kFirstAdded
+          ? result.program() < CountPrograms(*campaign)
+          : GetProgram({result.campaign()}, result.program()).ok();
+  if (!is_program || !is_variant(result.reduction().variant()) ||
+      !std::ranges::all_of(result.cells(), is_variant,
+                           &v1::CellResult::variant)) {
+    return BadInput("a result names a cell that does not exist");
   }
-  const auto [programs, variants] = sizes_.at(result.campaign());
-  for (const v1::CellResult& cell : result.cells()) {
-    if (result.program() >= programs || cell.variant() >= variants) {
-      return BadInput("a result names a cell that does not exist");
-    }
-  }
+  if (result.has_reduction()) return AddReduced(result);
+
   bool is_new = false;
   for (const v1::CellResult& cell : result.cells()) {
     for (v1::Attempt attempt : cell.attempts()) {
@@ -212,41 +210,26 @@ absl::StatusOr<bool> Store::AddResult(const v1::TaskResult& result) {
 
 absl::StatusOr<v1::CampaignRecord> Store::GetCampaign(CampaignId id) {
   v1::CampaignRecord record;
-  RETURN_IF_ERROR(
-      db_->Run("SELECT finished, body, spent_ms FROM campaigns WHERE id = ?",
-               {id.value}, [&](const Database::Row& row) {
-                 record.set_id(id.value);
-                 record.set_finished(row.Number(0) != 0);
-                 record.set_spent_ms(row.Number(2));
-                 return Parse(row.Bytes(1), *record.mutable_campaign());
-               }));
+  RETURN_IF_ERROR(db_->Run(
+      "SELECT finished, body, spent_ms, worked_ms FROM campaigns WHERE id = ?",
+      {id.value}, [&](const Database::Row& row) {
+        record.set_id(id.value);
+        record.set_finished(row.Number(0) != 0);
+        record.set_spent_ms(row.Number(2));
+        record.set_worked_ms(row.Number(3));
+        return Parse(row.Bytes(1), *record.mutable_campaign());
+      }));
   if (record.id() == 0) return BadInput("there is no campaign ", id.value);
   RETURN_IF_ERROR(db_->Run("SELECT body FROM holds WHERE campaign = ?",
                            {id.value}, [&](const Database::Row& row) {
                              return Parse(row.Bytes(0), *record.add_holds());
                            }));
-  return record;
-}
-
-absl::StatusOr<v1::Program> Store::GetProgram(CampaignId campaign,
-                                              std::uint64_t index) {
-  v1::Program program;
-  RETURN_IF_ERROR(db_->Run(
-      "SELECT body FROM programs WHERE campaign = ? AND position = ?",
-      {campaign.value, index},
-      [&](const Database::Row& row) { return Parse(row.Bytes(0), program); }));
-  if (program.files().empty()) return db_->Damaged();
-  return program;
-}
-
-absl::StatusOr<std::string> Store::GetBlob(const std::string& hash) {
-  absl::StatusOr<std::string> content = BadInput("no file has the hash ", hash);
-  RETURN_IF_ERROR(db_->Run("SELECT content FROM blobs WHERE hash = ?", {hash},
-                           [&](const Database::Row& row) {
-                             content = std::string(row.Bytes(0));
-                             return absl::OkStatus();
+  RETURN_IF_ERROR(db_->Run("SELECT body FROM reductions WHERE campaign = ?",
+                           {id.value}, [&](const Database::Row& row) {
+                             return Parse(row.Bytes(0),
+                                          *record.add_reductions());
                            }));
-  return content;
+  return record;
 }
 
 // The row starts with `setting, body, set_aside`.
@@ -276,70 +259,6 @@ absl::StatusOr<Attempts> Store::GetAttempts(CampaignId campaign, CellKey cell) {
         return ParseAttempt(row, *attempts.Add());
       }));
   return attempts;
-}
-
-absl::StatusOr<std::vector<LoadedCell>> Store::LoadCells(
-    const Load& load, const v1::Campaign& campaign) {
-  const VariantView view(campaign, load.variant);
-  std::vector<LoadedCell> cells;
-  v1::Program program;
-  RETURN_IF_ERROR(db_->Run(
-      "SELECT position, body FROM programs INDEXED BY programs_by_kind "
-      "WHERE campaign = ? AND kind = ? AND position >= ? ORDER BY position "
-      "LIMIT ?",
-      {load.campaign.value, KindKey(load.kind), load.first, load.count},
-      [&](const Database::Row& row) {
-        RETURN_IF_ERROR(Parse(row.Bytes(1), program));
-        LoadedCell& cell = cells.emplace_back();
-        cell.program = row.Number(0);
-        if (const auto exempt = view.Exemption(program))
-          cell.exempt = VerdictWithoutFailure(exempt->outcome);
-        cell.builds_by_mode = program.has_dejagnu();
-        ASSIGN_OR_RETURN(
-            cell.attempts,
-            GetAttempts(load.campaign, {cell.program, load.variant}));
-        return absl::OkStatus();
-      }));
-  return cells;
-}
-
-absl::Status Store::ReadCells(std::uint64_t campaign,
-                              v1::ProgramRecord& record) {
-  return db_->Run(
-      "SELECT setting, body, set_aside, variant FROM attempts "
-      "WHERE campaign = ? AND program = ? ORDER BY variant, id",
-      {campaign, record.index()}, [&](const Database::Row& row) {
-        if (record.cells().empty() ||
-            record.cells().rbegin()->variant() != row.Number(3)) {
-          record.add_cells()->set_variant(row.Number(3));
-        }
-        return ParseAttempt(row,
-                            *record.mutable_cells()->rbegin()->add_attempts());
-      });
-}
-
-absl::Status Store::ReadPrograms(const v1::ProgramPage& page,
-                                 v1::ReadReply& reply) {
-  std::size_t bytes = 0;
-  const auto add = [&](const Database::Row& row) {
-    if (bytes > kPageBytes) return absl::OkStatus();
-    v1::ProgramRecord& record = *reply.add_programs();
-    record.set_index(row.Number(0));
-    RETURN_IF_ERROR(Parse(row.Bytes(1), *record.mutable_program()));
-    RETURN_IF_ERROR(ReadCells(page.campaign(), record));
-    bytes += record.ByteSizeLong();
-    return absl::OkStatus();
-  };
-  if (!page.id().empty()) {
-    return db_->Run(
-        "SELECT position, body FROM programs WHERE campaign = ? AND id = ?",
-        {page.campaign(), page.id()}, add);
-  }
-  return db_->Run(
-      "SELECT position, body FROM programs WHERE campaign = ? AND position >= "
-      "? "
-      "ORDER BY position LIMIT ?",
-      {page.campaign(), page.first(), kPagePrograms}, add);
 }
 
 absl::StatusOr<v1::ReadReply> Store::Answer(const v1::ReadRequest& request) {

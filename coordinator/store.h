@@ -14,6 +14,10 @@ namespace reprofarm {
 // The schema that this release writes.
 int SchemaVersion();
 
+inline Spending SpendingOf(const v1::CampaignRecord& record) {
+  return {Duration(record.spent_ms()), Duration(record.worked_ms())};
+}
+
 // Campaigns, programs and attempts, in one SQLite file. One thread of one
 // process uses it at a time, which the caller ensures with State's lock:
 // SQLite's own sharing is unsound on NFS and Lustre. A call that has returned
@@ -39,7 +43,7 @@ class Store {
   absl::Status MarkFinished(CampaignId id);
   absl::Status AddHold(CampaignId id, const v1::Hold& hold);
   absl::Status ClearHolds(CampaignId id);
-  absl::Status SetSpent(CampaignId id, Duration spent);
+  absl::Status SetSpent(CampaignId id, Spending spent);
   // A submitted campaign is one that `serve` takes up again when it starts.
   absl::Status SetSubmitted(CampaignId id, bool submitted);
   absl::StatusOr<std::vector<CampaignId>> Submitted();
@@ -52,8 +56,17 @@ class Store {
   absl::Status ReleaseNode(const std::string& node);
   absl::StatusOr<std::map<std::string, std::string>> Quarantined();
 
+  // Stores the program that a worker generated for this result. Its attempts
+  // become `infrastructure` if the seed has given another before.
+  absl::Status AddGenerated(v1::TaskResult& result);
   // False if this result was already stored. Bad input if it names no cell.
   absl::StatusOr<bool> AddResult(const v1::TaskResult& result);
+  // False if that cell's reduction has ended before.
+  absl::StatusOr<bool> AddReduction(CampaignId id,
+                                    const v1::Reduction& reduction);
+  // Adds to what the campaign is to reduce.
+  absl::StatusOr<v1::CampaignRecord> OrderReductions(
+      const v1::ReduceRequest& request);
 
   absl::StatusOr<v1::CampaignRecord> GetCampaign(CampaignId id);
   absl::StatusOr<v1::Program> GetProgram(CampaignId campaign,
@@ -71,6 +84,10 @@ class Store {
 
   absl::Status Parse(absl::string_view bytes,
                      google::protobuf::MessageLite& message) const;
+  // What never changes in a campaign: its kinds, variants and generation.
+  absl::StatusOr<const v1::Campaign*> Outline(CampaignId id);
+
+  absl::StatusOr<bool> AddReduced(const v1::TaskResult& result);
   absl::StatusOr<std::int64_t> SettingId(const v1::Setting& setting);
   absl::Status ParseAttempt(const Database::Row& row, v1::Attempt& attempt);
   absl::Status ReadPrograms(const v1::ProgramPage& page, v1::ReadReply& reply);
@@ -80,8 +97,7 @@ class Store {
   const std::unique_ptr<Database> db_;
   std::map<std::string, std::int64_t> setting_ids_;
   std::map<std::int64_t, v1::Setting> settings_;
-  // By campaign: how many programs and variants it has.
-  std::map<std::uint64_t, std::pair<std::uint64_t, std::uint32_t>> sizes_;
+  std::map<CampaignId, v1::Campaign> outlines_;
 };
 
 }  // namespace reprofarm

@@ -21,6 +21,11 @@ const std::string& LineageOf(const v1::Campaign& campaign, const Row& row,
       .lineage();
 }
 
+// Only a reproducer's is known.
+std::int64_t Length(const v1::Program& program) {
+  return program.has_reduced() ? program.reduced().lines() : INT32_MAX;
+}
+
 std::string WaitsFor(const Assessment& cell, const v1::Hold* hold) {
   if (hold == nullptr) return "waits for " + Describe(cell.stage);
   return hold->reason();
@@ -78,10 +83,20 @@ Judge::Judge(const v1::CampaignRecord& record)
 void Judge::Survey(const v1::ProgramRecord& program) {
   for (const v1::CellResult& cell : program.cells()) {
     if (cell.attempts_size() < 2) continue;
-    precedents_.Add(VariantView(campaign_, cell.variant()).variant.toolchain(),
-                    {program.index(), cell.variant()},
-                    Assess(cell.attempts(), rules_[cell.variant()]));
+    const VariantView view(campaign_, cell.variant());
+    const Assessment assessment =
+        Assess(cell.attempts(), rules_[cell.variant()]);
+    if (!program.program().added())
+      precedents_.Add(view.variant.toolchain(),
+                      {program.index(), cell.variant()}, assessment);
+    reproducers_.Add(program.program(), view.toolchain.family(), assessment);
   }
+}
+
+Strings Judge::MergedInto(const std::string& finding) const {
+  Strings others = reproducers_.Members(finding);
+  std::erase(others, finding);
+  return others;
 }
 
 const v1::Hold* Judge::HoldOn(const v1::ProgramRecord& program,
@@ -103,8 +118,10 @@ std::vector<Cell> Judge::Cells(const v1::ProgramRecord& program) const {
     if (view.RecipeFor(program.program().kind()) == nullptr) continue;
     const Attempts& attempts = AttemptsOf(program, i);
     const v1::Hold* hold = HoldOn(program, i);
-    if (attempts.empty() &&
-        (hold == nullptr ? campaign_.merged() : hold->dropped()))
+    const bool optional =
+        campaign_.merged() ||
+        (campaign_.generation().for_ms() > 0 && !program.program().added());
+    if (attempts.empty() && (hold == nullptr ? optional : hold->dropped()))
       continue;
 
     Cell& cell = cells.emplace_back(Cell{.variant = i});
@@ -128,7 +145,8 @@ std::vector<Cell> Judge::Cells(const v1::ProgramRecord& program) const {
         cell.drivers.insert(attempt.setting().driver());
     }
     assessment = Assess(attempts, rules_[i]);
-    precedents_.Apply(view.variant.toolchain(), assessment);
+    if (!program.program().added())
+      precedents_.Apply(view.variant.toolchain(), assessment);
     if (assessment.verdict == Verdict::kIncomplete) {
       cell.waits_for = WaitsFor(assessment, hold);
     } else if (assessment.verdict == Verdict::kCorrect) {
@@ -137,8 +155,12 @@ std::vector<Cell> Judge::Cells(const v1::ProgramRecord& program) const {
       cell.exit_status_only =
           std::ranges::any_of(attempts, &v1::Attempt::exit_status_only);
     } else if (MakesFinding(assessment)) {
-      cell.finding = FindingId(view.toolchain.family(), assessment,
-                               program.program().id());
+      const v1::Program& own = program.program();
+      const std::string& family = view.toolchain.family();
+      cell.finding = reproducers_.Members(
+          Reproduces(own, family, assessment)
+              ? own.reduced().finding()
+              : FindingId(family, assessment, own.id()))[0];
     }
   }
   return cells;
@@ -148,7 +170,9 @@ std::string FindingId(const std::string& family, const Assessment& cell,
                       const std::string& program) {
   // An erratic cell's commonest failure differs from one campaign to the next.
   const bool erratic = cell.verdict == Verdict::kErratic;
-  const bool alone = erratic || cell.generic || Info(cell.outcome).per_program;
+  const bool alone =
+      erratic ||
+      (!cell.grouped && (cell.generic || Info(cell.outcome).per_program));
   return HashParts({kScheme, family, erratic ? "erratic" : Name(cell.outcome),
                     erratic ? "" : cell.signature, alone ? program : ""})
       .substr(0, 12);
@@ -163,6 +187,11 @@ void Results::Add(const v1::Campaign& campaign, const v1::Program& program,
     ++tally[assessment.verdict];
     exit_status_only += cell.exit_status_only ? 1 : 0;
     failed |= IsFailure(assessment.outcome);
+    if (assessment.verdict == Verdict::kCorrect && assessment.samples > 0) {
+      fewest_samples = sampled++ == 0
+                           ? assessment.samples
+                           : std::min(fewest_samples, assessment.samples);
+    }
     if (!cell.drivers.empty())
       drivers[VariantView(campaign, cell.variant).platform.name()].insert(
           cell.drivers.begin(), cell.drivers.end());
@@ -185,8 +214,17 @@ void Results::Add(const v1::Campaign& campaign, const v1::Program& program,
 
 void Results::Finish(const v1::Campaign& campaign) {
   index_.clear();
-  for (Finding& finding : findings)
+  for (Finding& finding : findings) {
     finding.scope = ScopeOf(campaign, *this, finding);
+    std::ranges::stable_sort(finding.rows, {}, [&](std::size_t row) {
+      return Length(rows[row].program);
+    });
+    // A merged finding is named by what its shortest reproducer does.
+    const Row& first = rows[finding.rows[0]];
+    finding.signature =
+        std::ranges::find(first.cells, finding.id, &Cell::finding)
+            ->assessment.signature;
+  }
   // Those with one generic message stand together, and then those alike in
   // scope.
   std::ranges::sort(findings, {}, [&](const Finding& finding) {
@@ -223,8 +261,8 @@ const Row& BestRow(const v1::Campaign& campaign, const Results& results,
               return cell.finding == finding.id &&
                      cell.assessment.verdict == Verdict::kConfirmed;
             });
-        return std::pair(confirmed,
-                         Witnesses(campaign, row, finding.id).size());
+        return std::tuple(confirmed, -Length(row.program),
+                          Witnesses(campaign, row, finding.id).size());
       })];
 }
 
@@ -249,13 +287,21 @@ Strings Caveats(const v1::Campaign& campaign, const Row& row,
     }
   }
   Strings caveats;
+  if (const v1::Reduced& reduced = row.program.reduced();
+      row.program.has_reduced()) {
+    caveats.push_back(absl::StrCat("reduced from ", reduced.program(), ", ",
+                                   reduced.lines_before(), " lines to ",
+                                   reduced.lines(), "; ", reduced.legality()));
+  }
   // A compiler must not crash, whatever it is given.
   if (alike.size() > 1 && !any_passes && outcome != v1::COMPILER_CRASH) {
     caveats.push_back(
         absl::StrCat("suspect program: ", absl::StrJoin(alike, " and "),
                      " fail it alike, and none passes"));
   }
-  if (IsBuildFailure(outcome)) return caveats;
+  // A built-in generator's programs are evaluated with either kind of memory.
+  if (IsBuildFailure(outcome) || row.program.origin().generator().version() > 0)
+    return caveats;
   const std::vector<Witness> witnesses = Witnesses(campaign, row, finding);
   if (only_shared) {
     caveats.emplace_back(absl::StrCat(

@@ -6,12 +6,14 @@
 #include <vector>
 
 #include "core/commands.h"
+#include "core/reproducers.h"
 #include "core/verdict.h"
 #include "proto/farm.pb.h"
 
 namespace reprofarm {
 
-// Counts confirmed build failures, so that more of the same can be `inferred`.
+// Counts confirmed failures, so that more of the same can be `inferred`. Leave
+// out what a reduction has made, which is always confirmed in full.
 class Precedents {
  public:
   explicit Precedents(int needed) : needed_(needed) {}
@@ -63,6 +65,9 @@ class Judge {
   // One for each variant that builds the program.
   std::vector<Cell> Cells(const v1::ProgramRecord& program) const;
 
+  // The other findings that have been merged into this one.
+  Strings MergedInto(const std::string& finding) const;
+
  private:
   const v1::Hold* HoldOn(const v1::ProgramRecord& program,
                          std::uint32_t variant) const;
@@ -73,6 +78,7 @@ class Judge {
       cell_holds_;
   std::multimap<std::uint32_t, const v1::Hold*> kind_holds_;
   Precedents precedents_;
+  Reproducers reproducers_;
 };
 
 // The same in every campaign that meets the same problem.
@@ -115,6 +121,10 @@ struct Finding {
   // The axes that separate its cells from passing ones: "only -O3".
   Strings scope;
   Standing standing;
+  // The ids that it had before its reproducers showed them to be one with `id`.
+  Strings merged;
+  // Why reductions gave no reproducer.
+  Strings unreduced;
 };
 
 // A whole campaign, less the programs that nothing is to be said about.
@@ -128,6 +138,9 @@ struct Results {
   Tally tally;
   std::uint64_t programs = 0;
   std::uint64_t exit_status_only = 0;
+  // Correct cells with a measured rate, and the fewest samples of any.
+  std::uint64_t sampled = 0;
+  int fewest_samples = 0;
   // Programs with a failure.
   std::vector<Row> rows;
   std::vector<Finding> findings;
@@ -153,11 +166,13 @@ struct Witness {
 std::vector<Witness> Witnesses(const v1::Campaign& campaign, const Row& row,
                                const std::string& finding);
 
-// The program that best carries a finding: confirmed, with most witnesses.
+// The program that best carries a finding: confirmed, reduced furthest, and
+// with most witnesses.
 const Row& BestRow(const v1::Campaign& campaign, const Results& results,
                    const Finding& finding);
 
-// Reasons to doubt that `finding` is the compiler's fault in this program.
+// How the program came about if it was reduced, and reasons to doubt that
+// `finding` is the compiler's fault in it.
 Strings Caveats(const v1::Campaign& campaign, const Row& row,
                 const std::string& finding);
 

@@ -11,6 +11,9 @@
 namespace reprofarm {
 namespace {
 
+// A generated group may have thousands, and a few of them show it fixed.
+constexpr std::size_t kMostGeneratedListed = 20;
+
 // What puts a cell outside an entry; empty if it lies inside.
 Strings Outside(const KnownEntry& entry, const VariantView& view,
                 const Cell& cell) {
@@ -139,7 +142,10 @@ std::string KnownEntryText(const v1::Campaign& campaign, const Results& results,
   std::map<std::string, std::set<std::string>> lists;
   bool steady = true;
   for (const std::size_t row : finding.rows) {
-    lists["programs"].insert(results.rows[row].program.id());
+    const v1::Program& program = results.rows[row].program;
+    if (!program.added() && (!program.has_origin() ||
+                             lists["programs"].size() < kMostGeneratedListed))
+      lists["programs"].insert(program.id());
     for (const Cell& cell : results.rows[row].cells) {
       if (cell.finding != finding.id) continue;
       const VariantView view(campaign, cell.variant);
@@ -152,7 +158,7 @@ std::string KnownEntryText(const v1::Campaign& campaign, const Results& results,
     }
   }
   std::string text = absl::StrCat(
-      "[[finding]]\n", Line("id", finding.id),
+
       Line("what", absl::StrCat(Name(finding.outcome), " in ", finding.family,
                                 ": ", finding.signature)),
       Line("note", Printable(note)));
@@ -163,8 +169,14 @@ std::string KnownEntryText(const v1::Campaign& campaign, const Results& results,
     text += ListLine(key, lists[key]);
   }
   // A few passes say little about a failure that comes and goes.
-  return text + Line("passes", steady ? std::max(campaign.confirm().runs(), 2)
-                                      : campaign.confirm().max_attempts());
+  text += Line("passes", steady ? std::max(campaign.confirm().runs(), 2)
+                                : campaign.confirm().max_attempts());
+  // A campaign that reduces nothing has the merged findings apart.
+  Strings entries = {finding.id};
+  Append(entries, finding.merged);
+  for (std::string& entry : entries)
+    entry = "[[finding]]\n" + Line("id", entry) + text;
+  return absl::StrJoin(entries, "\n");
 }
 
 Standing StandingOf(const Known& known, const v1::Campaign& campaign,
@@ -172,12 +184,19 @@ Standing StandingOf(const Known& known, const v1::Campaign& campaign,
   Standing standing;
   std::vector<const KnownEntry*> entries;
   for (const KnownEntry& entry : known) {
-    if (entry.id != finding.id) continue;
+    if (entry.id != finding.id && !Contains(finding.merged, entry.id)) continue;
     entries.push_back(&entry);
     standing.listed = true;
     if (!entry.note.empty()) standing.note = entry.note;
   }
   std::set<std::string> spread;
+  // Being alike when reduced is too little to pass a new finding off as known.
+  Strings ids = finding.merged;
+  ids.push_back(finding.id);
+  for (const std::string& id : ids) {
+    if (standing.listed && std::ranges::count(known, id, &KnownEntry::id) == 0)
+      spread.insert("finding " + id);
+  }
   for (const std::size_t row : finding.rows) {
     for (const Cell& cell : results.rows[row].cells) {
       if (cell.finding != finding.id || entries.empty()) continue;
@@ -209,7 +228,9 @@ std::vector<Absent> AbsentFindings(const Known& known,
                                    const std::map<std::string, Row>& rows) {
   std::vector<Absent> absent;
   for (const KnownEntry& entry : known) {
-    if (std::ranges::count(results.findings, entry.id, &Finding::id) > 0)
+    if (std::ranges::any_of(results.findings, [&](const Finding& finding) {
+          return finding.id == entry.id || Contains(finding.merged, entry.id);
+        }))
       continue;
     auto one = std::ranges::find(absent, entry.id, &Absent::id);
     if (one == absent.end()) one = absent.insert(one, {.id = entry.id});

@@ -275,6 +275,12 @@ void DropIdleVariants(v1::Campaign& campaign) {
   campaign.mutable_variants()->Swap(kept.mutable_variants());
 }
 
+std::uint64_t CountPrograms(const v1::Campaign& campaign) {
+  std::uint64_t programs = 0;
+  for (const v1::KindCount& count : campaign.kinds()) programs += count.programs();
+  return programs;
+}
+
 std::uint64_t CountCells(const v1::Campaign& campaign) {
   std::uint64_t cells = 0;
   for (int i = 0; i < campaign.variants_size(); ++i) {

@@ -39,6 +39,8 @@ bool CanBuild(const v1::Campaign& campaign, const v1::Kind& kind);
 // Takes out what builds none of the campaign's kinds of program.
 void DropIdleVariants(v1::Campaign& campaign);
 
+// These two leave out what reductions have added.
+std::uint64_t CountPrograms(const v1::Campaign& campaign);
 std::uint64_t CountCells(const v1::Campaign& campaign);
 
 }  // namespace reprofarm

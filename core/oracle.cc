@@ -72,6 +72,10 @@ Judgement Wrong(const std::string& signature) {
 
 }  // namespace
 
+bool SameOutput(const std::string& one, const std::string& other) {
+  return one == other || WithoutLocation(one) == WithoutLocation(other);
+}
+
 Strings Tokens(absl::string_view line) {
   static const RE2 kToken(
       R"(([-+]?(?:\d+\.?\d*|\.\d+)[eEdD][-+]\d+|[-+]?\.?\d\w*(?:\.\w+)*)"

@@ -21,6 +21,9 @@ struct Judgement {
 Judgement CheckOracle(const v1::Oracle& oracle, const Completed& run,
                       bool offloading);
 
+// True if two runs printed the same, wherever each says that it ran.
+bool SameOutput(const std::string& one, const std::string& other);
+
 // A token is a signed number, a word with inner dots, or one other character.
 Strings Tokens(absl::string_view line);
 

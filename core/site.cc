@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "configs/embedded.h"
+#include "core/commands.h"
 #include "core/site_family.h"
+#include "core/site_generator.h"
 
 namespace reprofarm {
 namespace {
@@ -98,19 +100,21 @@ void ReadGpuKeys(TomlReader& reader, const Site& site, PlatformConfig& config) {
   v1::Platform& platform = config.platform;
   if (reader.GetChoice("api", *platform.mutable_api(), "API",
                        Keys(site.apis))) {
-    const Strings& visible = site.apis.at(platform.api());
-    platform.mutable_visible_devices()->Assign(visible.begin(), visible.end());
+    SetApi(site.apis.at(platform.api()), platform);
   }
   reader.Get("arch", *platform.mutable_arch());
   reader.GetPattern("model", *platform.mutable_model());
   reader.GetChoices("modes", config.modes, "mode", Modes());
   reader.Get("setup", *platform.mutable_setup());
+  if (bool fast = true; reader.Get("fast_start", fast) && !fast)
+    platform.clear_fast_start();
 }
 
 void ReadGpus(TomlReader& top, Site& site) {
   for (const auto& [name, table] : top.NamedTables("api")) {
-    TomlReader(*table, "[api." + name + "]", top.status())
-        .Get("visible_devices", site.apis[name]);
+    TomlReader reader(*table, "[api." + name + "]", top.status());
+    reader.Get("visible_devices", site.apis[name].visible_devices);
+    reader.Get("fast_start", site.apis[name].fast_start);
   }
   for (const auto& [name, table] : top.NamedTables("gpu")) {
     TomlReader reader(*table, "[gpu." + name + "]", top.status());
@@ -312,6 +316,12 @@ const Strings& Models() {
   return kModels;
 }
 
+void SetApi(const ApiConfig& api, v1::Platform& platform) {
+  platform.mutable_visible_devices()->Assign(api.visible_devices.begin(),
+                                             api.visible_devices.end());
+  SetVariables(api.fast_start, *platform.mutable_fast_start());
+}
+
 absl::Status CheckName(const std::string& name) {
   if (RE2::FullMatch(name, R"(\w[\w.+@-]{0,63})")) return absl::OkStatus();
   return BadInput("\"", Printable(name),
@@ -352,6 +362,7 @@ absl::StatusOr<Site> ParseSite(absl::string_view text,
       Append(site.vocabulary, words);
     }
     ReadGpus(top, site);
+    ReadGenerators(top, site.generators);
     families.Add(top);
     if (&table != &tables.back()) continue;
     families.Build(site, status);

@@ -56,6 +56,9 @@ struct ToolchainConfig {
   std::string openmp_version_flag;
   Duration build_time{};
   Strings dejagnu_options;
+  // For a host build that checks a reduced program; empty if it has none.
+  Strings sanitize_flags;
+  Environment sanitize_env;
   bool runs_source = false;
   // A family that needs no installing: it is a toolchain wherever it has a
   // mode.
@@ -72,6 +75,26 @@ struct PlatformConfig {
   // File and line, for messages.
   std::string where;
 };
+
+// An external generator.
+struct GeneratorConfig {
+  std::string command;
+  std::string language = "c";
+  std::string model = "openmp";
+  Strings flags;
+  // 0 leaves the limit to the campaign.
+  Duration timeout{};
+};
+using Generators = std::map<std::string, GeneratorConfig>;
+
+// How to reach one vendor's GPUs.
+struct ApiConfig {
+  // The variables that choose GPUs.
+  Strings visible_devices;
+  Environment fast_start;
+};
+
+void SetApi(const ApiConfig& api, v1::Platform& platform);
 
 struct CoordinatorConfig {
   // Empty for the default that suits the platforms.
@@ -95,8 +118,8 @@ struct Site {
   v1::Confirm confirm;
   v1::Limits limits;
   Strings vocabulary;
-  // By GPU API, the variables that choose GPUs.
-  std::map<std::string, Strings> apis;
+  std::map<std::string, ApiConfig> apis;
+  Generators generators;
   std::map<std::string, PlatformConfig> gpus;
   std::map<std::string, ToolchainConfig> families;
   std::vector<ToolchainConfig> toolchains;

@@ -98,6 +98,11 @@ void ReadFamilyKeys(TomlReader& reader, const Site& site,
   }
   ReadRecipes(reader, site, config);
   ReadRules(reader, config);
+  if (const toml::table* table = reader.Table("sanitize")) {
+    TomlReader sanitize(*table, "sanitize", reader.status());
+    sanitize.GetWords("flags", config.sanitize_flags);
+    sanitize.Get("env", config.sanitize_env);
+  }
   reader.Get("setup", config.setup);
   reader.GetWords("launcher", config.launcher);
   reader.Get("env", config.env);

@@ -180,6 +180,12 @@ std::string LanguageOf(const std::string& path) {
   return "";
 }
 
+std::string ExtensionOf(const std::string& language) {
+  if (language == "cxx") return ".cpp";
+  if (language == "fortran") return ".f90";
+  return language == "cuda" ? ".cu" : "." + language;
+}
+
 bool IsFixedForm(const std::string& path) {
   return Contains(Strings{".f", ".for", ".ftn"},
                   absl::AsciiStrToLower(Extension(path)));

@@ -12,6 +12,9 @@ namespace reprofarm {
 // any other file.
 std::string LanguageOf(const std::string& path);
 
+// The usual one: ".f90".
+std::string ExtensionOf(const std::string& language);
+
 bool IsFixedForm(const std::string& path);
 
 // A source file taken apart. It is no parser: it knows comments, strings and

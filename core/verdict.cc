@@ -11,6 +11,9 @@ namespace {
 
 // The search for a second node with the failing node's driver ends here.
 constexpr std::size_t kMostNodesTried = 4;
+// A cell's samples come in this many tasks, or more if they would be longer.
+constexpr int kSampleTasks = 8;
+constexpr int kMostSamplesPerTask = 100;
 
 bool Counts(const v1::Attempt& attempt) {
   return attempt.outcome() != v1::INFRASTRUCTURE && !attempt.set_aside();
@@ -29,7 +32,10 @@ bool IsMerelySlow(const v1::Attempt& hang, const Attempts& attempts) {
 struct NodeRecord {
   int Tried() const { return tried[v1::SHORT] + tried[v1::DEEP]; }
 
+  int Sampled() const { return sampled[v1::SHORT] + sampled[v1::DEEP]; }
+
   std::array<int, 2> tried{};
+  std::array<int, 2> sampled{};
   std::string driver;
 };
 
@@ -53,25 +59,40 @@ struct Census {
     const int shape = attempt.shape() == v1::DEEP ? v1::DEEP : v1::SHORT;
     const bool failed = IsFailure(attempt.outcome());
     if (first == nullptr) first = &attempt;
-    if (failed && first_failure == nullptr) first_failure = &attempt;
+    const bool suspicion = failed && first_failure == nullptr;
+    if (suspicion) first_failure = &attempt;
     hung |= IsHang(attempt.outcome());
-    ++tried[shape];
-    ++nodes[setting.node()].tried[shape];
+    if (attempt.sample()) {
+      ++sampled[shape];
+      ++nodes[setting.node()].sampled[shape];
+    }
+    // Samples are evidence, but take the place of no confirming run.
+    if (!attempt.sample() || suspicion) {
+      const int counted = attempt.sample() ? v1::SHORT : shape;
+      ++tried[counted];
+      ++nodes[setting.node()].tried[counted];
+    }
     nodes[setting.node()].driver = setting.driver();
     if (!is_evidence) return;
     ++evidence;
+    if (attempt.sample()) {
+      ++samples;
+      failed_samples += failed ? 1 : 0;
+    }
     if (!failed) {
       passing_drivers.insert(setting.driver());
       passing_nodes.insert(setting.node());
       return;
     }
     failures.push_back(&attempt);
+    ++alike[{attempt.outcome(), attempt.signature()}];
     ++failed_in[shape];
     failing_nodes.insert(setting.node());
     failing_drivers.insert(setting.driver());
   }
 
   const std::string& Home() const { return first_failure->setting().node(); }
+  int Sampled() const { return sampled[v1::SHORT] + sampled[v1::DEEP]; }
   int Failures() const { return static_cast<int>(failures.size()); }
   bool Disagree() const { return !failures.empty() && Failures() < evidence; }
   bool BothShapesFail() const {
@@ -96,9 +117,13 @@ struct Census {
   bool hung = false;
   std::map<std::string, NodeRecord> nodes;
   std::array<int, 2> tried{};
+  std::array<int, 2> sampled{};
 
   // The rest counts evidence only.
   int evidence = 0;
+  int samples = 0;
+  int failed_samples = 0;
+  std::map<std::pair<v1::Outcome, absl::string_view>, int> alike;
   std::vector<const v1::Attempt*> failures;
   std::array<int, 2> failed_in{};
   NodeSet failing_nodes;
@@ -131,8 +156,42 @@ bool NeedsSameDriver(const Census& census, const VerdictRules& rules) {
          }) == 1;
 }
 
+bool PlanSamples(const Census& census, const VerdictRules& rules,
+                 Assessment& cell) {
+  const v1::Attempt& first = *census.first;
+  if (census.Sampled() >= rules.confirm.samples() || !first.ran() ||
+      (first.outcome() != v1::PASS && !IsFailure(first.outcome())))
+    return false;
+  if (!census.several) return true;
+  cell.shun = std::ranges::max_element(census.nodes, {}, [](const auto& node) {
+                return node.second.Sampled();
+              })->first;
+  // A second node is sought for the second half, if none has come by itself.
+  if (census.nodes.size() == 1 &&
+      2 * census.Sampled() >= rules.confirm.samples())
+    cell.avoid = {cell.shun};
+  return true;
+}
+
+// Each node's samples alternate between the shapes of build directory, so that
+// neither looks like a factor by chance.
+Step SampleStep(Census& census, const VerdictRules& rules,
+                const std::string& node) {
+  const int wanted = rules.confirm.samples();
+  const std::array<int, 2>& here = census.nodes[node].sampled;
+  const bool deep = std::pair(here[v1::DEEP], census.sampled[v1::DEEP]) <
+                    std::pair(here[v1::SHORT], census.sampled[v1::SHORT]);
+  return {
+      .shape = deep ? v1::DEEP : v1::SHORT,
+      .runs = std::clamp(std::min((wanted + kSampleTasks - 1) / kSampleTasks,
+                                  wanted - census.Sampled()),
+                         1, kMostSamplesPerTask),
+      .sample = true};
+}
+
 Stage Plan(const Census& census, const VerdictRules& rules, Assessment& cell) {
   if (census.first == nullptr) return Stage::kFirstRun;
+  if (PlanSamples(census, rules, cell)) return Stage::kSamples;
   if (census.first_failure == nullptr) return Stage::kDone;
   // Once failures lie on both sides of every factor, more cannot change it.
   if (census.Disagree() && census.Spread() && census.BothShapesFail() &&
@@ -178,14 +237,10 @@ Stage Plan(const Census& census, const VerdictRules& rules, Assessment& cell) {
   return Stage::kSameDriver;
 }
 
-bool Alike(const v1::Attempt* a, const v1::Attempt* b) {
-  return a->outcome() == b->outcome() && a->signature() == b->signature();
-}
-
-std::ptrdiff_t CountAlike(const Census& census, const v1::Attempt* attempt) {
-  return std::ranges::count_if(census.failures, [&](const v1::Attempt* other) {
-    return Alike(attempt, other);
-  });
+int CountAlike(const Census& census, const v1::Attempt* attempt) {
+  const auto found =
+      census.alike.find({attempt->outcome(), attempt->signature()});
+  return found == census.alike.end() ? 0 : found->second;
 }
 
 const v1::Attempt* Typical(const Census& census) {
@@ -230,6 +285,11 @@ Verdict Decide(const Census& census, const VerdictRules& rules,
   return census.Spread() ? Verdict::kIntermittent : Verdict::kUnreproduced;
 }
 
+bool SpeaksForOthers(const Assessment& cell) {
+  return !cell.generic && (cell.grouped || (IsBuildFailure(cell.outcome) &&
+                                            !Info(cell.outcome).per_program));
+}
+
 }  // namespace
 
 Verdict VerdictWithoutFailure(v1::Outcome outcome) {
@@ -252,6 +312,7 @@ std::size_t NodeCount(const v1::Platform& platform) {
 
 std::string Describe(Stage stage) {
   constexpr std::array kWaits = {"its first attempt",
+                                 "the rest of its --repeat runs",
                                  "a repeat",
                                  "a build in another directory",
                                  "a second node",
@@ -265,6 +326,7 @@ std::vector<bool> Evidence(const Attempts& attempts) {
   std::vector<bool> evidence;
   for (const v1::Attempt& attempt : attempts) {
     const bool doubtful =
+        (attempt.fast_start() && IsFailure(attempt.outcome())) ||
         (attempt.outcome() == v1::HANG && attempt.shared_gpu()) ||
         (IsHang(attempt.outcome()) && IsMerelySlow(attempt, attempts));
     evidence.push_back(Counts(attempt) && !doubtful);
@@ -277,10 +339,13 @@ Assessment Assess(const Attempts& attempts, const VerdictRules& rules) {
   Assessment cell;
   cell.failures = census.Failures();
   cell.evidence = census.evidence;
+  cell.failed_samples = census.failed_samples;
+  cell.samples = census.samples;
   cell.failing_nodes = census.failing_nodes;
   if (const v1::Attempt* typical = Typical(census)) {
     cell.outcome = typical->outcome();
     cell.signature = typical->signature();
+    cell.grouped = typical->grouped();
     // Failures that differ among themselves speak for no other cell.
     cell.generic =
         typical->generic() || CountAlike(census, typical) < census.Failures();
@@ -291,14 +356,13 @@ Assessment Assess(const Attempts& attempts, const VerdictRules& rules) {
 }
 
 bool CanInfer(const Assessment& cell) {
-  return cell.verdict == Verdict::kIncomplete && IsBuildFailure(cell.outcome) &&
-         !cell.generic && !Info(cell.outcome).per_program &&
+  return cell.verdict == Verdict::kIncomplete && SpeaksForOthers(cell) &&
+         cell.stage != Stage::kSamples && cell.failures > 0 &&
          cell.failures == cell.evidence;
 }
 
 bool SupportsInference(const Assessment& cell) {
-  return cell.verdict == Verdict::kConfirmed && IsBuildFailure(cell.outcome) &&
-         !cell.generic;
+  return cell.verdict == Verdict::kConfirmed && SpeaksForOthers(cell);
 }
 
 void Infer(Assessment& cell) {
@@ -316,6 +380,8 @@ bool MakesFinding(const Assessment& cell) {
 Step NextStep(const Attempts& attempts, const VerdictRules& rules, Stage stage,
               const std::string& node) {
   Census census(attempts, rules);
+  if (stage <= Stage::kSamples && rules.confirm.samples() > 0)
+    return SampleStep(census, rules, node);
   if (census.first_failure == nullptr) return {};
   const NodeRecord& here = census.nodes[node];
   Step step{.runs = census.runs,

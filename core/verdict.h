@@ -16,7 +16,11 @@ namespace reprofarm {
 using Attempts = google::protobuf::RepeatedPtrField<v1::Attempt>;
 using NodeSet = std::set<std::string>;
 
+// The programs that reductions add to a campaign are numbered from here.
+inline constexpr std::uint64_t kFirstAdded = std::uint64_t{1} << 40;
+
 struct CellKey {
+  bool added() const { return program >= kFirstAdded; }
   std::uint64_t program = 0;
   std::uint32_t variant = 0;
   friend auto operator<=>(const CellKey&, const CellKey&) = default;
@@ -72,6 +76,7 @@ struct VerdictRules {
 // What a cell still waits for.
 enum class Stage : std::uint8_t {
   kFirstRun,
+  kSamples,
   kRepeat,
   kBuildDir,
   kNode,
@@ -88,9 +93,14 @@ struct Assessment {
   v1::Outcome outcome = v1::OUTCOME_UNSPECIFIED;
   std::string signature;
   bool generic = false;
+  // Of a generated program, which names the construct that failed.
+  bool grouped = false;
   // k failures of n.
   int failures = 0;
   int evidence = 0;
+  // The same among the runs that measure a failure rate.
+  int failed_samples = 0;
+  int samples = 0;
   // For `conditional`: "build_dir", "driver" or "node", and the failing side.
   std::string factor;
   std::string side;
@@ -101,6 +111,7 @@ struct Assessment {
   Stage stage = Stage::kFirstRun;
   // Where the next attempts are best made, and where they would be useless.
   std::string prefer;
+  std::string shun;
   NodeSet avoid;
 };
 
@@ -109,8 +120,8 @@ std::vector<bool> Evidence(const Attempts& attempts);
 
 Assessment Assess(const Attempts& attempts, const VerdictRules& rules);
 
-// True if `cell` is a build failure that enough confirmed cells with the same
-// signature would settle as `inferred`.
+// True if `cell` is a build failure or a grouped one, which enough confirmed
+// cells with the same signature would settle as `inferred`.
 bool CanInfer(const Assessment& cell);
 
 // True if `cell` is one of those confirmed cells.
@@ -126,6 +137,7 @@ struct Step {
   v1::Shape shape = v1::SHORT;
   int runs = 1;
   bool confirming = false;
+  bool sample = false;
   bool rebuild = false;
   int limit_factor = 1;
 };

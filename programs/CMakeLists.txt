@@ -1,3 +1,4 @@
 reprofarm_layer(programs
-  SOURCES assemble.cc dejagnu_reader.cc offtarget.cc draft.cc finder.cc markup.cc outline.cc source_tree.cc validation_suite.cc
-  USES reprofarm_core)
+  SOURCES assemble.cc dejagnu_reader.cc offtarget.cc draft.cc finder.cc generated.cc markup.cc
+    outline.cc source_tree.cc validation_suite.cc
+  USES reprofarm_core reprofarm_generator)

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_format.h"
 #include "base/status.h"
 #include "core/outcome.h"
+#include "core/rate.h"
 
 namespace reprofarm {
 
@@ -45,6 +47,13 @@ bool OneNode(const v1::Campaign& campaign, const Cell& cell) {
                  .nodes == 1;
 }
 
+std::string RateText(int failures, int runs) {
+  const Rate rate = RateOf(failures, runs);
+  return absl::StrFormat("rate %.3g%% in %s, 95%% interval %.3g%% to %.3g%%",
+                         100 * rate.value, Count(runs, "run"), 100 * rate.low,
+                         100 * rate.high);
+}
+
 std::string VerdictText(const v1::Campaign& campaign, const Cell& cell) {
   const Assessment& assessment = cell.assessment;
   std::string text = Name(assessment.verdict);
@@ -60,6 +69,8 @@ std::string VerdictText(const v1::Campaign& campaign, const Cell& cell) {
   if (IsFailure(assessment.outcome) && OneNode(campaign, cell))
     notes.emplace_back("one node");
   if (!cell.waits_for.empty()) notes.push_back(cell.waits_for);
+  if (assessment.samples > 0)
+    notes.push_back(RateText(assessment.failed_samples, assessment.samples));
   if (!IsFailure(assessment.outcome) && !assessment.signature.empty())
     notes.push_back(assessment.signature);
   if (!notes.empty())

@@ -7,6 +7,9 @@
 
 namespace reprofarm {
 
+// "rate 5% in 100 runs, 95% interval 2.15% to 11.2%".
+std::string RateText(int failures, int runs);
+
 // "confirmed, 10 of 10 (repeat, build_dir, node)".
 std::string VerdictText(const v1::Campaign& campaign, const Cell& cell);
 

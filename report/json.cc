@@ -4,6 +4,7 @@
 
 #include "base/status.h"
 #include "core/outcome.h"
+#include "core/rate.h"
 #include "report/cell_text.h"
 
 namespace reprofarm {
@@ -48,6 +49,9 @@ Json AttemptJson(const v1::Attempt& attempt, bool evidence) {
       {"signal", attempt.signal() == 0 ? Json() : Json(attempt.signal())},
       {"shared_gpu", attempt.shared_gpu()},
       {"set_aside", attempt.set_aside()},
+      {"grouped", attempt.grouped()},
+      {"sample", attempt.sample()},
+      {"fast_start", attempt.fast_start()},
       {"ignored_directive", attempt.ignored_directive()},
       {"exit_status_only", attempt.exit_status_only()},
       {"started_ms", attempt.started_ms()},
@@ -55,6 +59,8 @@ Json AttemptJson(const v1::Attempt& attempt, bool evidence) {
       {"run_ms", attempt.run_ms()},
       {"limit_ms", attempt.limit_ms()}};
   if (attempt.outcome() != v1::PASS) json["output"] = attempt.output();
+  if (!attempt.reference_output().empty())
+    json["reference_output"] = attempt.reference_output();
   return json;
 }
 
@@ -68,6 +74,40 @@ Json VariantJson(const VariantView& view) {
       {"opt", view.variant.opt()},          {"env", env}};
 }
 
+Json RateJson(const Assessment& cell) {
+  if (cell.samples == 0) return nullptr;
+  const Rate rate = RateOf(cell.failed_samples, cell.samples);
+  return {{"failures", cell.failed_samples},
+          {"runs", cell.samples},
+          {"value", rate.value},
+          {"low", rate.low},
+          {"high", rate.high}};
+}
+
+Json OriginJson(const v1::Program& program) {
+  if (!program.has_origin()) return nullptr;
+  const v1::Generator& generator = program.origin().generator();
+  return {{"generator", generator.name()},
+          {"version", generator.version()},
+          {"seed", program.origin().seed()},
+          {"size", generator.size()},
+          {"without", ToStrings(generator.without())}};
+}
+
+Json ReducedJson(const v1::Program& program) {
+  if (!program.has_reduced()) return nullptr;
+  const v1::Reduced& reduced = program.reduced();
+  return {{"finding", reduced.finding()},
+          {"program", reduced.program()},
+          {"family", reduced.family()},
+          {"outcome", Name(reduced.outcome())},
+          {"signature", reduced.signature()},
+          {"lines_before", reduced.lines_before()},
+          {"lines", reduced.lines()},
+          {"constructs", reduced.constructs()},
+          {"legality", reduced.legality()}};
+}
+
 Json VerdictJson(const v1::Campaign& campaign, const Cell& cell) {
   const Assessment& assessment = cell.assessment;
   return {{"verdict", Name(assessment.verdict)},
@@ -78,6 +118,7 @@ Json VerdictJson(const v1::Campaign& campaign, const Cell& cell) {
           {"agreed", assessment.agreed},
           {"failures", assessment.failures},
           {"evidence_count", assessment.evidence},
+          {"rate", RateJson(assessment)},
           {"one_node", OneNode(campaign, cell)},
           {"waits_for", OrNull(cell.waits_for)}};
 }
@@ -103,12 +144,16 @@ Json CellJson(const v1::Campaign& campaign, const Judged& judged,
                {"controls", ToStrings(program.controls())},
                {"expect", ToStrings(program.oracle().expect())},
                {"reject", ToStrings(program.oracle().reject())},
+               {"origin", OriginJson(program)},
+               {"reduced", ReducedJson(program)},
+               {"added", program.added()},
                {"commands", CommandsOf(view, program, attempts)}});
   json["rules"] = {
       {"runs", rules.confirm.runs()},
       {"max_attempts", rules.confirm.max_attempts()},
       {"many", rules.confirm.many()},
       {"infer_after", rules.confirm.infer_after()},
+      {"repeat", rules.confirm.samples()},
       {"nodes", rules.nodes == SIZE_MAX ? Json() : Json(rules.nodes)}};
   Json& list = json["attempts"] = Json::array();
   const std::vector<bool> evidence = Evidence(attempts);
@@ -144,7 +189,12 @@ absl::StatusOr<Json> FindingJson(const CampaignReader& reader,
                {"scope", finding.scope},
                {"known", finding.standing.known()},
                {"spread", finding.standing.spread},
-               {"known_note", OrNull(finding.standing.note)}};
+               {"known_note", OrNull(finding.standing.note)},
+               {"merged", finding.merged},
+               {"unreduced", finding.unreduced}};
+  const v1::Program& best = BestRow(campaign, results, finding).program;
+  json["reproducer"] = best.id();
+  json["reduced"] = ReducedJson(best);
   for (const char* key :
        {"programs", "cells", "witnesses", "controls", "notes"}) {
     json[key] = Json::array();

@@ -122,10 +122,25 @@ absl::StatusOr<std::string> FindingText(const CampaignReader& reader,
     lines.push_back(control.program + ": " + TallyText(control.verdicts));
   }
   fields.Add("controls", lines);
+  fields.Add("constructs", best.program.reduced().constructs());
+  fields.Add("merged", Some(finding.merged, kMostShown));
   fields.Add("note", Caveats(campaign, best, finding.id));
+  if (!best.program.has_reduced()) fields.Add("unreduced", finding.unreduced);
   return absl::StrCat(finding.id, "  ", Name(finding.outcome), " in ",
                       finding.family, ": ", finding.signature, "\n",
                       fields.Text());
+}
+
+absl::StatusOr<std::string> ReproducerText(const CampaignReader& reader,
+                                           const v1::Program& program) {
+  std::string text;
+  for (const v1::SourceFile& file : program.files()) {
+    if (!program.added() || !Contains(program.sources(), file.path())) continue;
+    ASSIGN_OR_RETURN(const std::string source, reader.File(file.hash()));
+    absl::StrAppend(&text, "\n", file.path(), ", reduced:\n",
+                    Indent(source, "    "));
+  }
+  return text;
 }
 
 absl::StatusOr<std::string> FindingsText(const CampaignReader& reader,
@@ -220,6 +235,11 @@ std::string SummaryText(const v1::Campaign& campaign, const Results& results) {
     absl::StrAppend(&text, results.exit_status_only, " of the passes ",
                     results.exit_status_only == 1 ? "rests" : "rest",
                     " on the exit status alone.\n");
+  }
+  if (results.sampled > 0) {
+    absl::StrAppend(&text, Count(results.sampled, "cell"),
+                    " never failed: ", RateText(0, results.fewest_samples),
+                    ".\n");
   }
   if (const auto unread =
           std::ranges::count_if(campaign.passed_over(), &v1::PassedOver::error);

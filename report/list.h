@@ -23,4 +23,8 @@ std::string SummaryText(const v1::Campaign& campaign, const Results& results);
 Strings PassedOverLines(const v1::Campaign& campaign);
 std::string PassedOverText(const v1::Campaign& campaign);
 
+// The source of a program that a reduction made; empty for any other.
+absl::StatusOr<std::string> ReproducerText(const CampaignReader& reader,
+                                           const v1::Program& program);
+
 }  // namespace reprofarm

@@ -49,6 +49,10 @@ absl::Status ReadAttempt(const Json& json, v1::Attempt& attempt) {
   attempt.set_output(Text(json, "output"));
   attempt.set_generic(Optional<bool>(json, "generic"));
   attempt.set_ran(Optional<bool>(json, "ran"));
+  attempt.set_grouped(Optional<bool>(json, "grouped"));
+  attempt.set_sample(Optional<bool>(json, "sample"));
+  attempt.set_fast_start(Optional<bool>(json, "fast_start"));
+  attempt.set_reference_output(Text(json, "reference_output"));
   attempt.set_set_aside(Optional<bool>(json, "set_aside"));
   attempt.set_shared_gpu(Optional<bool>(json, "shared_gpu"));
   attempt.set_ignored_directive(Optional<bool>(json, "ignored_directive"));
@@ -66,6 +70,36 @@ template <typename Field>
 void ReadList(const Json& json, const char* key, Field& field) {
   const auto list = Optional<Strings>(json, key);
   field.Assign(list.begin(), list.end());
+}
+
+// How a program that no user wrote came about.
+absl::Status ReadMaking(const Json& cell, v1::Program& program) {
+  program.set_added(Optional<bool>(cell, "added"));
+  if (const Json json = Optional<Json>(cell, "origin"); !json.is_null()) {
+    program.mutable_origin()->set_seed(json.at("seed"));
+    v1::Generator& generator = *program.mutable_origin()->mutable_generator();
+    generator.set_name(Text(json, "generator"));
+    generator.set_version(json.at("version"));
+    generator.set_size(json.at("size"));
+    ReadList(json, "without", *generator.mutable_without());
+  }
+  const Json json = Optional<Json>(cell, "reduced");
+  if (json.is_null()) return absl::OkStatus();
+  v1::Reduced& reduced = *program.mutable_reduced();
+  reduced.set_finding(Text(json, "finding"));
+  // An id becomes the name of a report's page.
+  if (!RE2::FullMatch(reduced.finding(), "[0-9a-f]{12}"))
+    return BadInput("\"", reduced.finding(), "\" is not a finding's id");
+  reduced.set_program(Text(json, "program"));
+  reduced.set_family(Text(json, "family"));
+  ASSIGN_OR_RETURN(const v1::Outcome outcome, OutcomeNamed(json.at("outcome")));
+  reduced.set_outcome(outcome);
+  reduced.set_signature(Text(json, "signature"));
+  reduced.set_lines_before(json.at("lines_before"));
+  reduced.set_lines(json.at("lines"));
+  reduced.set_constructs(Text(json, "constructs"));
+  reduced.set_legality(Text(json, "legality"));
+  return absl::OkStatus();
 }
 
 }  // namespace
@@ -99,6 +133,7 @@ std::string Merger::PlatformFor(const Line& line) {
   confirm.set_max_attempts(rules.at("max_attempts"));
   confirm.set_many(rules.at("many"));
   confirm.set_infer_after(rules.at("infer_after"));
+  confirm.set_samples(Optional<int>(rules, "repeat"));
   confirm.set_second_node(true);
   // Only their number matters.
   for (int i = 0; i < std::min(Optional<int>(rules, "nodes"), 16); ++i)
@@ -183,6 +218,7 @@ absl::Status Merger::AddCell(const Line& line) {
   kind.set_model(json.at("model").get<std::string>());
   const std::uint32_t variant = VariantFor(line, kind);
   v1::ProgramRecord& record = ProgramFor(line, kind);
+  RETURN_IF_ERROR(ReadMaking(json, *record.mutable_program()));
   if (!cells_.emplace(record.index(), variant).second) {
     return BadInput(
         "this cell stands twice; give each export as a file of its own");

@@ -19,23 +19,34 @@ std::string MatrixText(const v1::Campaign& campaign) {
     for (const v1::KindCount& count : campaign.kinds()) {
       if (view.RecipeFor(count.kind()) != nullptr) cells += count.programs();
     }
-    table.push_back({view.platform.name(), view.platform.gpu(),
-                     view.toolchain.name(), view.variant.mode(), view.Options(),
-                     absl::StrCat(cells)});
+    table.push_back(
+        {view.platform.name(), view.platform.gpu(), view.toolchain.name(),
+         view.variant.mode(), view.Options(),
+         campaign.generation().for_ms() > 0 ? "open" : absl::StrCat(cells)});
   }
   return Table(table);
 }
 
 }  // namespace
 
+std::string SizeText(const v1::Campaign& campaign) {
+  const std::string variants = Count(campaign.variants_size(), "variant");
+  const v1::Generation& generation = campaign.generation();
+  if (generation.for_ms() > 0) {
+    return absl::StrCat(
+        generation.generator().name(), " from seed ", generation.first_seed(),
+        " for ", FormatDuration(Duration(generation.for_ms())), ", ", variants);
+  }
+  return absl::StrCat(Count(CountPrograms(campaign), "program"), ", ", variants,
+                      ", ", Count(CountCells(campaign), "cell"));
+}
+
 std::string PlanText(const v1::Campaign& campaign,
                      const std::vector<v1::Program>& programs,
                      const RuntimeDirOf& runtime_dir) {
   std::string text =
-      absl::StrCat(Count(programs.size(), "program"), ", ",
-                   Count(campaign.variants_size(), "variant"), ", ",
-                   Count(CountCells(campaign), "cell"), "\n\n",
-                   MatrixText(campaign), PassedOverText(campaign),
+      absl::StrCat(SizeText(campaign), "\n\n", MatrixText(campaign),
+                   PassedOverText(campaign),
                    "\nCommands, for the first program of each kind (--json "
                    "gives every cell's):\n");
   for (int i = 0; i < campaign.variants_size(); ++i) {

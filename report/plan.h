@@ -21,4 +21,7 @@ std::vector<Strings> PlanRows(const v1::Campaign& campaign,
                               const std::vector<v1::Program>& programs,
                               const RuntimeDirOf& runtime_dir);
 
+// "12 programs, 3 variants, 36 cells".
+std::string SizeText(const v1::Campaign& campaign);
+
 }  // namespace reprofarm

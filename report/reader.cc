@@ -87,6 +87,16 @@ absl::Status CampaignReader::ForEach(
   });
 }
 
+Strings CampaignReader::Unreduced(const Finding& finding) const {
+  Strings problems;
+  for (const v1::Reduction& reduction : record_.reductions()) {
+    if (reduction.finding() == finding.id && !reduction.problem().empty() &&
+        !Contains(problems, reduction.problem()))
+      problems.push_back(reduction.problem());
+  }
+  return problems;
+}
+
 absl::StatusOr<Results> CampaignReader::ReadResults(
     const Known& known,
     const std::function<void(const Judged&)>& observe) const {
@@ -101,8 +111,11 @@ absl::StatusOr<Results> CampaignReader::ReadResults(
     return absl::OkStatus();
   }));
   results.Finish(campaign());
-  for (Finding& finding : results.findings)
+  for (Finding& finding : results.findings) {
+    finding.merged = judge_.MergedInto(finding.id);
+    finding.unreduced = Unreduced(finding);
     finding.standing = StandingOf(known, campaign(), results, finding);
+  }
   results.absent = AbsentFindings(known, campaign(), results, named);
   return results;
 }
@@ -128,7 +141,11 @@ absl::StatusOr<const Finding*> MatchFinding(const Results& results,
                                             const std::string& prefix) {
   const Finding* match = nullptr;
   for (const Finding& finding : results.findings) {
-    if (prefix.size() < 4 || !finding.id.starts_with(prefix)) continue;
+    const auto named = [&](const std::string& id) {
+      return prefix.size() >= 4 && id.starts_with(prefix);
+    };
+    if (!named(finding.id) && std::ranges::none_of(finding.merged, named))
+      continue;
     if (match != nullptr) {
       return BadInput("\"", prefix, "\" could be ", match->id, " or ",
                       finding.id);

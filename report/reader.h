@@ -55,6 +55,8 @@ class CampaignReader {
   absl::Status Pages(
       const std::function<absl::Status(v1::ProgramRecord&)>& visit) const;
 
+  Strings Unreduced(const Finding& finding) const;
+
   const ReadFunction read_;
   const v1::CampaignRecord record_;
   Judge judge_;

@@ -39,8 +39,24 @@ std::string Check(bool must_match, const std::string& options,
                       ShellQuote(why), "; fi\n");
 }
 
-std::string Checks(const VariantView& view, const v1::Program& program) {
-  const v1::Oracle oracle = view.OracleFor(program);
+std::string Checks(const VariantView& view, const v1::Program& program,
+                   const v1::Attempt& typical) {
+  v1::Oracle oracle = view.OracleFor(program);
+  // Against a reference: the first line that is missing, or else the first one
+  // too many.
+  const std::vector<absl::string_view> printed = Lines(typical.output());
+  for (const absl::string_view line : Lines(typical.reference_output())) {
+    if (Contains(printed, line) || Tokens(line).empty()) continue;
+    oracle.add_expect(std::string(line));
+    break;
+  }
+  for (const absl::string_view line : printed) {
+    if (!oracle.expect().empty() || typical.reference_output().empty()) break;
+    if (!Contains(Lines(typical.reference_output()), line)) {
+      oracle.add_reject("^" + RE2::QuoteMeta(Piece(line)) + "$");
+      break;
+    }
+  }
   const bool offloading = view.Offloads(program);
   std::string text =
       Check(false, "P",
@@ -139,7 +155,7 @@ std::string ReproduceScript(const VariantView& view, const Judged& judged,
         absl::StrCat(Seconds(view.RunLimit(program) * factor))},
        {"@TRIES@",
         absl::StrCat(steady ? 1 : 2 * view.campaign.confirm().max_attempts())},
-       {"@CHECKS@", Checks(view, program)}});
+       {"@CHECKS@", Checks(view, program, typical)}});
 }
 
 }  // namespace reprofarm

@@ -130,6 +130,10 @@ std::string AttemptsText(const Attempts& attempts) {
 
 Strings ExpectedText(const VariantView& view, const v1::Program& program,
                      const v1::Attempt& attempt) {
+  if (!attempt.reference_output().empty())
+    return {
+        "the reference's output:",
+        Indent(Abridge(attempt.reference_output(), kShownOutputBytes), "| ")};
   return attempt.ran() ? Describe(view.OracleFor(program))
                        : Strings{"it builds"};
 }

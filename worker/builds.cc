@@ -113,7 +113,7 @@ void Build::Tidy() {
 }
 
 std::shared_ptr<Build> Builds::Take(const Job& job, Runner& runner) {
-  if (job.task.confirming() && !job.task.rebuild()) {
+  if ((job.task.confirming() || job.task.sample()) && !job.task.rebuild()) {
     const std::string key = KeyOf(job);
     const std::lock_guard lock(mutex_);
     if (const auto it = std::ranges::find(kept_, key, &Kept::key);

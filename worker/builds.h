@@ -13,6 +13,8 @@
 
 namespace reprofarm {
 
+inline constexpr std::size_t kKeptOutputBytes = 16 << 10;
+
 // The content of a program's files, by hash.
 using Contents = std::map<std::string, std::shared_ptr<const std::string>>;
 
@@ -29,6 +31,11 @@ struct Job {
   std::shared_ptr<const OpenCampaign> open;
   v1::Task task;
   Contents contents;
+  bool canary = false;
+  // The standard output of its passes is wanted.
+  bool keeps_output = false;
+  // For a trial: its runs end at any failure but this.
+  std::optional<v1::Outcome> wanted;
 };
 
 // One build, in a folder of its own that goes with this object.

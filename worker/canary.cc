@@ -15,16 +15,13 @@ constexpr Duration kRunLimit = 2min;
 Job MakeJob(const std::shared_ptr<const OpenCampaign>& open,
             const v1::CanaryTask& task, const std::string& expected) {
   const v1::Kind& kind = task.kind();
-  const std::map<std::string, std::string> extensions = {
-      {"c", ".c"},     {"cxx", ".cpp"}, {"fortran", ".f90"},
-      {"cuda", ".cu"}, {"hip", ".hip"}, {"ptx", ".ptx"}};
-  const std::string name = "canary" + extensions.at(kind.language());
-  Job job{.open = open};
+  const std::string name = "canary" + ExtensionOf(kind.language());
+  Job job{.open = open, .canary = true};
   // The C canaries are C++ too.
   job.contents[name] =
       std::make_shared<std::string>(EmbeddedFiles().at(absl::StrCat(
           "canaries/", kind.model(),
-          extensions.at(kind.language() == "cxx" ? "c" : kind.language()))));
+          ExtensionOf(kind.language() == "cxx" ? "c" : kind.language()))));
   job.task.set_campaign(task.campaign());
   job.task.set_runs(1);
   v1::Program& program = *job.task.mutable_program();

@@ -1,43 +1,47 @@
 #include "worker/executor.h"
 
-#include "absl/strings/str_cat.h"
+#include "base/status.h"
 #include "core/outcome.h"
+#include "programs/generated.h"
 #include "worker/canary.h"
+#include "worker/reduction.h"
 
 namespace reprofarm {
-namespace {
-
-constexpr std::size_t kKeptOutputBytes = 16 << 10;
-
-void Record(const Judgement& judgement, const Completed& done,
-            v1::Attempt& attempt) {
-  attempt.set_outcome(judgement.outcome);
-  attempt.set_signature(judgement.signature);
-  attempt.set_generic(judgement.generic);
-  attempt.set_exit_status_only(judgement.exit_status_only);
-  if (done.status.ending == Ending::kExited)
-    attempt.set_exit_code(done.status.code);
-  if (done.status.ending == Ending::kSignalled)
-    attempt.set_signal(done.status.code);
-  if (judgement.outcome != v1::PASS) {
-    attempt.set_output(Abridge(done.Output(), kKeptOutputBytes));
-  }
-}
-
-}  // namespace
 
 struct Executor::Flight {
-  // Starts the result of one variant.
-  v1::CellResult& AddCell(std::uint32_t variant) {
-    v1::CellResult& cell = *result.add_cells();
-    cell.set_variant(variant);
-    return cell;
+  // Gives every variant this one attempt.
+  void Ground(const v1::Attempt& attempt) {
+    for (Runs& own : runs = std::vector<Runs>(job.task.variants_size())) {
+      *own.attempts.Add() = attempt;
+      own.outputs.emplace_back();
+    }
+  }
+
+  // Calls `visit` with each attempt and its output.
+  template <typename Visit>
+  void ForEach(const Visit& visit) {
+    for (Runs& own : runs) {
+      for (int i = 0; i < own.attempts.size(); ++i) visit(own.attempts[i], own.outputs[i]);
+    }
+  }
+
+  bool DiffersFromReference() {
+    bool differs = false;
+    ForEach([&](const v1::Attempt& attempt, const std::string& output) {
+      differs |= expectation != nullptr && Differs(*expectation, attempt, output);
+    });
+    return differs;
   }
 
   Job job;
   Done done;
   std::uint64_t generation = 0;
   std::shared_ptr<Build> build;
+  // Its program was generated here.
+  bool made = false;
+  std::shared_ptr<const Expectation> expectation;
+  // For each of the task's variants.
+  std::vector<Runs> runs;
   v1::TaskResult result;
 };
 
@@ -102,8 +106,9 @@ std::string Executor::CheckNode(const Job& canary, Runner& runner) {
   if (!flight.build->ok()) return "";
   for (int gpu = node_.gpus() == 0 ? -1 : 0; gpu < node_.gpus(); ++gpu) {
     flight.result.clear_cells();
-    *flight.AddCell(canary.task.variants(0)).add_attempts() =
-        RunOnce(flight, canary.view(), gpu, runner);
+    v1::CellResult& cell = *flight.result.add_cells();
+    cell.set_variant(canary.task.variants(0));
+    *cell.mutable_attempts() = RunVariant(node_, canary, *flight.build, cell.variant(), gpu, runner).attempts;
     // A full disk or a lost library passes, and says nothing against the
     // evidence.
     if (flight.result.cells(0).attempts(0).outcome() == v1::INFRASTRUCTURE)
@@ -118,42 +123,61 @@ std::string Executor::CheckNode(const Job& canary, Runner& runner) {
   return "";
 }
 
-v1::Attempt Executor::BlankAttempt(const Flight& flight, int gpu) const {
-  const Build& build = *flight.build;
-  v1::Attempt attempt;
-  attempt.set_lease(flight.job.task.lease());
-  v1::Setting& setting = *attempt.mutable_setting();
-  setting = node_.SettingOn(gpu);
-  setting.set_banner(build.compiler.banner);
-  setting.set_runtime_dir(build.compiler.runtime_dir);
-  attempt.set_shape(flight.job.task.shape());
-  attempt.set_build_dir(build.folder);
-  attempt.set_ignored_directive(!build.ignored.empty());
-  attempt.set_started_ms(UnixMillis());
-  attempt.set_build_ms(build.log.status.elapsed_ms);
-  return attempt;
+// A canary also shows that the generator and the reference work on this node.
+absl::Status Executor::Prepare(Flight& flight, Runner& runner) {
+  Job& job = flight.job;
+  const v1::Campaign& campaign = job.open->campaign;
+  if (job.canary) {
+    const std::string problem = ReferenceProblem(job, TrialsOn(runner));
+    if (!problem.empty()) return absl::FailedPreconditionError(problem);
+    if (campaign.generation().generator().command().empty()) return absl::OkStatus();
+  } else if (!job.task.program().files().empty()) {
+    return absl::OkStatus();
+  }
+  ASSIGN_OR_RETURN(const TempFolder folder, TempFolder::Make(node_.scratch(), "seed-"));
+  ASSIGN_OR_RETURN(const PackedProgram packed,
+                   Generate(job.canary ? GeneratedStub(campaign, 0) : job.task.program(),
+                            campaign.generation(), folder.path(), runner));
+  if (job.canary) return absl::OkStatus();
+  SetProgram(packed, job);
+  flight.made = true;
+  return absl::OkStatus();
 }
 
-void Executor::BuildStage(const std::shared_ptr<Flight>& flight,
-                          Runner& runner) {
-  flight->build = builds_.Take(flight->job, runner);
-  const Build& build = *flight->build;
-  flight->result.set_kept_build(build.used);
-  if (!build.ok()) {
-    v1::Attempt attempt = BlankAttempt(*flight, -1);
-    attempt.set_limit_ms(build.limit_ms);
-    Record(build.judgement, build.log, attempt);
-    for (const std::uint32_t variant : flight->job.task.variants()) {
-      *flight->AddCell(variant).add_attempts() = attempt;
-    }
-    flight->done(std::move(flight->result));
+bool Executor::BuildFor(Flight& flight, Runner& runner) {
+  flight.build = builds_.Take(flight.job, runner);
+  const Build& build = *flight.build;
+  flight.result.set_kept_build(build.used);
+  std::optional<Judgement> instead = build.judgement;
+  if (build.ok()) {
+    flight.expectation = references_.Ask(flight.job, TrialsOn(runner));
+    instead = flight.expectation == nullptr ? std::nullopt : flight.expectation->instead;
+    flight.job.keeps_output |= flight.expectation != nullptr;
+  }
+  if (instead) flight.Ground(Unrun(node_, flight.job, build, *instead));
+  return !instead;
+}
+
+void Executor::BuildStage(const std::shared_ptr<Flight>& flight, Runner& runner) {
+  const Job& job = flight->job;
+  if (job.task.has_reduce()) {
+    Reduce(job, node_.scratch(), TrialsOn(runner),
+           [&] { return runner.Cancelled() || job.open->closed; }, flight->result);
+    // What an interrupted reduction has found is not to be trusted.
+    if (!runner.Cancelled() && !job.open->closed) flight->done(std::move(flight->result));
+  } else if (const absl::Status status = Prepare(*flight, runner); !status.ok()) {
+    flight->Ground(Unrun(node_, job, Build(), {v1::INFRASTRUCTURE, Printable(status.message())}));
+    Finish(*flight);
+  } else if (!BuildFor(*flight, runner)) {
+    Finish(*flight);
   } else if (node_.gpus() == 0) {
     RunStage(*flight, -1, runner);
+    Land(flight);
   } else {
-    gpus_.Add(flight->job.task.confirming(),
-              [this, flight](int slot, Runner& own) {
-                RunOnGpu(*flight, slot % node_.gpus(), own);
-              });
+    gpus_.Add(job.task.confirming(), [this, flight](int slot, Runner& own) {
+      RunOnGpu(*flight, slot % node_.gpus(), own);
+      Land(flight);
+    });
   }
 }
 
@@ -171,64 +195,69 @@ void Executor::RunOnGpu(Flight& flight, int gpu, Runner& runner) {
 }
 
 void Executor::RunStage(Flight& flight, int gpu, Runner& runner) {
+  for (const std::uint32_t variant : flight.job.task.variants())
+    flight.runs.push_back(RunVariant(node_, flight.job, *flight.build, variant, gpu, runner));
+}
+
+void Executor::Land(const std::shared_ptr<Flight>& flight) {
+  if (!flight->DiffersFromReference()) return Finish(*flight);
+  // Asking the reference again takes a build, which must not hold up a GPU.
+  cores_.Add(/*urgent=*/true, [this, flight](int, Runner& runner) {
+    CompareWithReference(*flight, runner);
+    Finish(*flight);
+  });
+}
+
+void Executor::CompareWithReference(Flight& flight, Runner& runner) {
+  if (!flight.DiffersFromReference()) return;
+  if (!StillExpected(flight.job, *flight.expectation, TrialsOn(runner))) {
+    flight.expectation = nullptr;
+    return;
+  }
+  flight.ForEach([&](v1::Attempt& attempt, const std::string& output) {
+    if (Differs(*flight.expectation, attempt, output)) Contradict(flight.job, *flight.expectation, output, attempt);
+  });
+}
+
+void Executor::Finish(Flight& flight) {
   const v1::Task& task = flight.job.task;
-  bool wanted_again = task.confirming();
-  for (const std::uint32_t variant : task.variants()) {
-    const VariantView view(flight.job.open->campaign, variant);
-    v1::CellResult& cell = flight.AddCell(variant);
-    const int runs = task.confirming()
-                         ? task.runs()
-                         : std::max(task.runs(), task.program().first_runs());
-    for (int index = 0; index < runs; ++index) {
-      v1::Attempt& attempt = *cell.add_attempts();
-      attempt = RunOnce(flight, view, gpu, runner);
-      attempt.set_index(index);
-      wanted_again |= IsFailure(attempt.outcome());
-      if (attempt.outcome() == v1::INFRASTRUCTURE ||
-          (!task.confirming() && attempt.outcome() != v1::PASS))
-        break;
+  const bool compared = flight.expectation != nullptr && flight.expectation->output;
+  bool failed = false;
+  bool sound = flight.build != nullptr && flight.build->ok();
+  flight.ForEach([&](v1::Attempt& attempt, const std::string&) {
+    failed |= IsFailure(attempt.outcome());
+    sound &= attempt.outcome() != v1::INFRASTRUCTURE;
+    if (compared && !attempt.ignored_directive()) attempt.clear_exit_status_only();
+  });
+  if (sound && (failed || task.confirming() || task.sample())) builds_.Keep(flight.job, flight.build);
+  for (int i = 0; i < task.variants_size(); ++i) {
+    v1::CellResult& cell = *flight.result.add_cells();
+    cell.set_variant(task.variants(i));
+    *cell.mutable_attempts() = std::move(flight.runs[i].attempts);
+  }
+  if (flight.made) {
+    Enclose(flight.job, flight.result);
+    // Only a program that fails is kept.
+    if (!failed) {
+      flight.result.clear_blobs();
+      flight.result.mutable_made(0)->clear_files();
     }
   }
-  const bool sound =
-      std::ranges::none_of(flight.result.cells(), [](const auto& cell) {
-        return cell.attempts().rbegin()->outcome() == v1::INFRASTRUCTURE;
-      });
-  if (wanted_again && sound) builds_.Keep(flight.job, flight.build);
   flight.done(std::move(flight.result));
 }
 
-v1::Attempt Executor::RunOnce(const Flight& flight, const VariantView& view,
-                              int gpu, Runner& runner) const {
-  const Job& job = flight.job;
-  const v1::Program& program = job.task.program();
-  Build& build = *flight.build;
-  build.Tidy();
-  const v1::Oracle oracle = view.OracleFor(program);
-  Command command{.argv = view.RunCommand(program),
-                  .env = job.toolchain().environment(),
-                  .folder = build.folder,
-                  .limits = job.LimitsFor(view.RunLimit(program).count())};
-  command.limits.one_stream = !oracle.pattern().empty();
-  command.env["TMPDIR"] = build.folder;
-  node_.PrepareRun(gpu, command.env);
-  for (const auto& [name, value] : view.RunEnvironment(program)) {
-    command.env[name] = value;
-  }
-
-  v1::Attempt attempt = BlankAttempt(flight, gpu);
-  const Completed run = runner.Run(command);
-  attempt.set_ran(true);
-  attempt.set_run_ms(run.status.elapsed_ms);
-  attempt.set_limit_ms(command.limits.time_ms);
-  attempt.set_shared_gpu(gpu >= 0 && !job.task.confirming() &&
-                         node_.platform().runs_per_gpu() > 1);
-  Record(job.toolchain().triage().Run(run, oracle,
-                                      {.own_names = [&] { return job.Names(); },
-                                       .mode = view.variant.mode(),
-                                       .offloading = view.Offloads(program),
-                                       .ignored = build.ignored}),
-         run, attempt);
-  return attempt;
+TrialFunction Executor::TrialsOn(Runner& runner) {
+  return [this, &runner](const Job& job) {
+    Flight flight{.job = job};
+    if (!BuildFor(flight, runner)) return Trial{std::move(flight.runs[0])};
+    if (node_.gpus() == 0 || job.view().variant.mode() == "host") {
+      RunStage(flight, -1, runner);
+    } else {
+      RunOnGpu(flight, static_cast<int>(trials_++ % node_.gpus()), runner);
+    }
+    CompareWithReference(flight, runner);
+    return Trial{std::move(flight.runs[0])};
+  };
 }
 
 }  // namespace reprofarm

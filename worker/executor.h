@@ -7,6 +7,7 @@
 
 #include "worker/builds.h"
 #include "worker/node.h"
+#include "worker/reference.h"
 #include "worker/slots.h"
 
 namespace reprofarm {
@@ -48,14 +49,20 @@ class Executor {
 
   std::string CheckNode(const Job& canary, Runner& runner);
   void BuildStage(const std::shared_ptr<Flight>& flight, Runner& runner);
-  void RunStage(Flight& flight, int gpu, Runner& runner);
+  absl::Status Prepare(Flight& flight, Runner& runner);
+  // False if nothing is to run, and the attempts are there already.
+  bool BuildFor(Flight& flight, Runner& runner);
   void RunOnGpu(Flight& flight, int gpu, Runner& runner);
-  v1::Attempt RunOnce(const Flight& flight, const VariantView& view, int gpu,
-                      Runner& runner) const;
-  v1::Attempt BlankAttempt(const Flight& flight, int gpu) const;
+  void RunStage(Flight& flight, int gpu, Runner& runner);
+  void Land(const std::shared_ptr<Flight>& flight);
+  void CompareWithReference(Flight& flight, Runner& runner);
+  void Finish(Flight& flight);
+  TrialFunction TrialsOn(Runner& runner);
 
-  const Node& node_;
+const Node& node_;
   Builds builds_;
+  References references_;
+  std::atomic<unsigned> trials_ = 0;
   std::atomic<std::uint64_t> generation_ = 0;
   std::vector<GpuLock> gpu_locks_;
   Slots gpus_;

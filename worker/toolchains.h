@@ -56,6 +56,9 @@ struct OpenCampaign {
   const std::uint64_t id;
   const v1::Campaign campaign;
   std::vector<std::unique_ptr<InstalledToolchain>> toolchains;
+  // Null if it has none.
+  std::shared_ptr<const OpenCampaign> reference;
+  std::shared_ptr<const OpenCampaign> sanitizers;
   // It has ended, so its jobs that have not begun are dropped.
   mutable std::atomic<bool> closed = false;
 };

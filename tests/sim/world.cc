@@ -97,8 +97,8 @@ void World::Start(std::uint64_t id) {
   StoredCampaign& stored = campaigns[id];
   stored.running = true;
   stored.record.clear_holds();
-  scheduler_->OnCampaign({id}, stored.record.campaign(), false,
-                         Duration(stored.record.spent_ms()));
+  scheduler_->OnCampaign({id}, stored.record.campaign(), Extent::kWhole,
+                         {Duration(stored.record.spent_ms())});
 }
 
 void World::Ingest(WorkerId stream, const v1::WorkerMessage& message) {
@@ -124,7 +124,7 @@ void World::Record(const Effects& effects) {
   for (const auto& [id, hold] : effects.holds)
     *campaigns[id.value].record.add_holds() = hold;
   for (const auto& [id, spent] : effects.spent)
-    campaigns[id.value].record.set_spent_ms(spent.count());
+    campaigns[id.value].record.set_spent_ms(spent.nodes.count());
   for (const auto& [node, why] : effects.quarantines) {
     quarantined[node] = why;
     for (const auto& [campaign, attempt] : unvouched_[node]) {

@@ -1,0 +1,21 @@
+#include "cli/conduct.h"
+
+#include "base/signals.h"
+#include "base/status.h"
+
+namespace reprofarm {
+
+absl::Status Conduct(Coordinator& coordinator, CampaignId id,
+                     Console& console) {
+  while (coordinator.Running(id)) {
+    if (StopSignal() != 0 || coordinator.stopping()) {
+      console.Say("stopping; cancelling the pilots");
+      break;
+    }
+    console.Show(coordinator.scheduler(), id);
+    RETURN_IF_ERROR(coordinator.Step(100ms));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace reprofarm

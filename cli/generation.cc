@@ -1,0 +1,156 @@
+#include "cli/generation.h"
+
+#include "absl/strings/str_split.h"
+#include "base/status.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/site_loader.h"
+#include "programs/generated.h"
+
+namespace reprofarm {
+namespace {
+
+// Every seed of a range is a cell to be listed, whether it has run or not.
+constexpr std::uint64_t kMostSeeds = 10'000'000;
+constexpr std::uint64_t kEndlessSeeds = std::uint64_t{1} << 32;
+
+struct Seeds {
+  std::uint64_t first = 1;
+  std::uint64_t count = kEndlessSeeds;
+};
+
+absl::StatusOr<Seeds> ParseSeeds(const Options& options) {
+  const bool timed = !options.duration.empty();
+  if (options.seeds.empty() && timed) return Seeds{};
+  if (options.seeds.empty())
+    return BadInput("say which programs to generate: --seeds 1..1000",
+                    options.command == "generate" ? "" : ", or --for 8h");
+  Seeds seeds;
+  std::string dots;
+  std::string last;
+  if (!RE2::FullMatch(options.seeds, R"((\d{1,18})(?:(\.\.)(\d{0,18}))?)",
+                      &seeds.first, &dots, &last))
+    return BadInput("--seeds: \"", options.seeds,
+                    "\" is not a seed or a range such as 1..1000");
+  if (!dots.empty() && last.empty()) {
+    if (timed) return seeds;
+    return BadInput("--seeds: a range without an end needs run --for");
+  }
+  const std::uint64_t end = dots.empty() ? seeds.first : std::stoull(last);
+  if (end < seeds.first)
+    return BadInput("--seeds: ", options.seeds, " ends before it begins");
+  seeds.count = std::min(end - seeds.first + 1, kEndlessSeeds);
+  if (seeds.count > kMostSeeds && !timed)
+    return BadInput("--seeds: a range may hold ", kMostSeeds,
+                    " seeds; for more, use run --for");
+  return seeds;
+}
+
+absl::Status PlanBuiltIn(const Options& options, v1::Generator& generator,
+                         Strings& languages) {
+  generator.set_version(generator::kVersion);
+  std::set<std::string> without;
+  for (const std::string& list : options.without) {
+    for (const absl::string_view feature :
+         absl::StrSplit(list, ',', absl::SkipEmpty())) {
+      if (!Contains(generator::FeatureNames(), feature))
+        return At("--without",
+                  Unknown("feature", feature, generator::FeatureNames()));
+      without.emplace(feature);
+    }
+  }
+  generator.mutable_without()->Assign(without.begin(), without.end());
+  languages = {"c", "fortran"};
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status PlanGeneration(const Options& options, const Site& site,
+                            v1::Campaign& campaign) {
+  v1::Generation& generation = *campaign.mutable_generation();
+  v1::Generator& generator = *generation.mutable_generator();
+  generator.set_name(options.generate);
+  generator.set_size(options.size > 0 ? options.size : generator::kDefaultSize);
+  Strings names = {"openmp", "openacc"};
+  Strings languages;
+  std::string model = options.generate;
+  if (Contains(names, options.generate)) {
+    RETURN_IF_ERROR(PlanBuiltIn(options, generator, languages));
+  } else if (const auto found = site.generators.find(options.generate);
+             found != site.generators.end()) {
+    const GeneratorConfig& config = found->second;
+    if (!options.without.empty())
+      return BadInput("--without is for the built-in generators");
+    if (options.size > 0 && config.command.find("{size}") == std::string::npos)
+      return BadInput("--size: the command of ", options.generate,
+                      " has no {size}");
+    generator.set_command(config.command);
+    languages = {config.language};
+    model =
+        Contains(Models(), config.language) ? config.language : config.model;
+    v1::Program& common = *generation.mutable_common();
+    if (!config.flags.empty())
+      common.add_flags()->mutable_flags()->Assign(config.flags.begin(),
+                                                  config.flags.end());
+    if (options.timeout.empty()) common.set_timeout_ms(config.timeout.count());
+    for (const auto& [name, family] : site.families)
+      generation.add_families(name);
+  } else {
+    Append(names, Keys(site.generators));
+    return Unknown("generator", options.generate, names);
+  }
+  for (const std::string& language : options.languages) {
+    if (!Contains(languages, language))
+      return At("--language", Unknown("language", language, languages));
+  }
+  if (!options.duration.empty()) {
+    ASSIGN_OR_RETURN(const Duration duration,
+                     At("--for", ParseDuration(options.duration)));
+    generation.set_for_ms(duration.count());
+  }
+  ASSIGN_OR_RETURN(const Seeds seeds, ParseSeeds(options));
+  generation.set_first_seed(seeds.first);
+  for (const std::string& language : languages) {
+    if (!Allows(options.languages, language)) continue;
+    v1::KindCount& count = *campaign.add_kinds();
+    count.mutable_kind()->set_language(language);
+    count.mutable_kind()->set_model(model);
+    count.set_programs(seeds.count);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Exit> GenerateCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const Site site, ReadSite(options.site));
+  v1::Campaign campaign;
+  RETURN_IF_ERROR(PlanGeneration(options, site, campaign));
+  if (const absl::Status status = MakeFolders(options.out); !status.ok())
+    return BadInput("--out: ", status.message());
+  Runner runner;
+  for (std::uint64_t index = 0; index < CountPrograms(campaign); ++index) {
+    const v1::Program stub = GeneratedStub(campaign, index);
+    ASSIGN_OR_RETURN(const TempFolder scratch,
+                     TempFolder::Make(options.out, ".seed-"));
+    ASSIGN_OR_RETURN(
+        const PackedProgram packed,
+        Generate(stub, campaign.generation(), scratch.path(), runner));
+    const bool several = packed.program.files_size() > 1;
+    for (const v1::SourceFile& file : packed.program.files()) {
+      const fs::path path =
+          options.out / (several ? fs::path(stub.id()).stem() / file.path()
+                                 : fs::path(stub.id()));
+      const std::string& content = packed.contents.at(file.hash());
+      if (IsFile(path) && ReadFile(path).value_or("") != content)
+        return BadInput(path.string(),
+                        " is there already, and differs; remove it or choose "
+                        "another --out");
+      RETURN_IF_ERROR(WriteFile(path, content));
+    }
+  }
+  Print(absl::StrCat("Wrote ", Count(CountPrograms(campaign), "program"),
+                     " to ", options.out, ".\n"));
+  return Exit::kClean;
+}
+
+}  // namespace reprofarm

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "coordinator/effects.h"
+
+namespace reprofarm {
+
+// Chooses the confirmed cells of one campaign that are to be reduced: one for a
+// finding, and three programs for a group of generated ones, which may hold
+// more than one defect.
+class ReductionPlanner {
+ public:
+  // With the reductions that have ended before.
+  explicit ReductionPlanner(const v1::CampaignRecord& record);
+
+  // It answers alike when a campaign is read again, unless the reduction has ended.
+  std::optional<v1::ReductionOrder> Consider(const v1::Campaign& campaign, const Confirmed& cell,
+                                             const std::string& program_id);
+  void OnEnded(const v1::Reduction& reduction);
+
+ private:
+  struct Choice {
+    std::uint32_t variant = 0;
+    bool ended = false;
+  };
+  // By finding and program.
+  std::map<std::string, std::map<std::uint64_t, Choice>> choices_;
+};
+
+}  // namespace reprofarm

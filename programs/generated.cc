@@ -1,0 +1,156 @@
+#include "programs/generated.h"
+
+#include "absl/strings/str_replace.h"
+#include "base/hash.h"
+#include "base/status.h"
+#include "core/commands.h"
+#include "programs/finder.h"
+
+namespace reprofarm {
+namespace {
+
+constexpr Duration kGeneratorLimit = 5min;
+
+std::string Title(const v1::Origin& origin) {
+  const v1::Generator& generator = origin.generator();
+  std::string title = absl::StrCat("reprofarm generate ", generator.name(),
+                                   " --seeds ", origin.seed());
+  if (generator.size() != generator::kDefaultSize)
+    absl::StrAppend(&title, " --size ", generator.size());
+  if (!generator.without().empty())
+    absl::StrAppend(&title, " --without ",
+                    absl::StrJoin(generator.without(), ","));
+  return absl::StrCat(title, " (version ", generator.version(), ")");
+}
+
+absl::StatusOr<PackedProgram> RunBuiltIn(const v1::Program& stub) {
+  const auto blueprint = BlueprintOf(stub.origin());
+  if (!blueprint) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "this release has version ", generator::kVersion,
+        " of the generator, not ", stub.origin().generator().version()));
+  }
+  PackedProgram packed;
+  packed.program.add_files()->set_path(stub.id());
+  packed.program.add_sources(stub.id());
+  packed.program.mutable_oracle()->add_expect(generator::kSuccess);
+  return WithSource(packed, stub.id(),
+                    generator::Write(generator::Invent(*blueprint),
+                                     stub.kind().language() == "fortran",
+                                     Title(stub.origin())));
+}
+
+absl::StatusOr<PackedProgram> RunExternal(const v1::Program& stub,
+                                          const Strings& families,
+                                          const fs::path& folder,
+                                          Runner& runner) {
+  const v1::Generator& generator = stub.origin().generator();
+  RETURN_IF_ERROR(MakeFolders(folder));
+  const std::string command = absl::StrReplaceAll(
+      generator.command(), {{"{seed}", absl::StrCat(stub.origin().seed())},
+                            {"{size}", absl::StrCat(generator.size())},
+                            {"{folder}", ShellQuote(folder.string())}});
+  const Completed done =
+      runner.Run({.argv = {"bash", "-c", command},
+                  .env = CurrentEnvironment(),
+                  .folder = folder,
+                  .limits = {.time_ms = kGeneratorLimit.count()}});
+  if (!done.Succeeded()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("it ended with ", Describe(done.status),
+                     done.err.empty() ? "" : ": ", FirstLine(done.err)));
+  }
+  std::vector<PackedProgram> found;
+  std::string reason;
+  RETURN_IF_ERROR(FindPrograms({.paths = {folder}, .families = families},
+                               {.program =
+                                    [&](PackedProgram packed) {
+                                      found.push_back(std::move(packed));
+                                      return absl::OkStatus();
+                                    },
+                                .passed_over =
+                                    [&](const v1::PassedOver& passed) {
+                                      reason = absl::StrCat(
+                                          " (", passed.path(), ": ",
+                                          passed.reason(), ")");
+                                    }}));
+  if (found.size() != 1) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "it wrote ", Count(found.size(), "program"), ", not one", reason));
+  }
+  const v1::Kind& kind = found[0].program.kind();
+  // A program without directives passes for OpenMP, and can be built as either.
+  if (kind.language() != stub.kind().language() ||
+      (kind.model() == "openacc" && stub.kind().model() != "openacc")) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("it wrote ", Describe(kind), ", but its table says ",
+                     Describe(stub.kind())));
+  }
+  found[0].program.clear_root();
+  found[0].program.clear_controls();
+  return found[0];
+}
+
+}  // namespace
+
+v1::Program GeneratedStub(const v1::Campaign& campaign, std::uint64_t index) {
+  const v1::Generation& generation = campaign.generation();
+  v1::Program program = generation.common();
+  *program.mutable_kind() =
+      campaign.kinds(static_cast<int>(index % campaign.kinds_size())).kind();
+  v1::Origin& origin = *program.mutable_origin();
+  *origin.mutable_generator() = generation.generator();
+  origin.set_seed(generation.first_seed() + index / campaign.kinds_size());
+  program.set_id(absl::StrCat(generation.generator().name(), "-", origin.seed(),
+                              ExtensionOf(program.kind().language())));
+  program.add_sources(program.id());
+  if (!Contains(generation.thorough(), program.id()))
+    program.clear_first_runs();
+  return program;
+}
+
+std::optional<generator::Blueprint> BlueprintOf(const v1::Origin& origin) {
+  const v1::Generator& own = origin.generator();
+  if (own.version() != generator::kVersion) return std::nullopt;
+  return generator::Blueprint{own.name() == "openacc" ? generator::Api::kOpenAcc
+                                                      : generator::Api::kOpenMp,
+                              origin.seed(), own.size(),
+                              ToStrings(own.without())};
+}
+
+absl::StatusOr<PackedProgram> Generate(const v1::Program& stub,
+                                       const v1::Generation& generation,
+                                       const fs::path& folder, Runner& runner) {
+  const v1::Generator& own = generation.generator();
+  ASSIGN_OR_RETURN(PackedProgram packed,
+                   At(absl::StrCat("generator ", own.name()),
+                      own.command().empty()
+                          ? RunBuiltIn(stub)
+                          : RunExternal(stub, ToStrings(generation.families()),
+                                        folder, runner)));
+  // What the program says of itself comes last, and wins.
+  v1::Program program = generation.common();
+  program.MergeFrom(packed.program);
+  program.set_id(stub.id());
+  program.set_first_runs(stub.first_runs());
+  *program.mutable_kind() = stub.kind();
+  *program.mutable_origin() = stub.origin();
+  Seal(program);
+  packed.program = std::move(program);
+  return packed;
+}
+
+PackedProgram WithSource(PackedProgram packed, const std::string& path,
+                         const std::string& text) {
+  std::map<std::string, std::string> contents;
+  for (v1::SourceFile& file : *packed.program.mutable_files()) {
+    const bool changed = file.path() == path;
+    if (changed) file.set_hash(Hash(text));
+    contents[file.hash()] = changed ? text : packed.contents.at(file.hash());
+  }
+  packed.contents = std::move(contents);
+  Seal(packed.program);
+  return packed;
+}
+
+}  // namespace reprofarm
