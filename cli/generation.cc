@@ -13,6 +13,7 @@ namespace {
 // Every seed of a range is a cell to be listed, whether it has run or not.
 constexpr std::uint64_t kMostSeeds = 10'000'000;
 constexpr std::uint64_t kEndlessSeeds = std::uint64_t{1} << 32;
+constexpr Duration kLimitForEachSize = 2s;
 
 struct Seeds {
   std::uint64_t first = 1;
@@ -46,8 +47,16 @@ absl::StatusOr<Seeds> ParseSeeds(const Options& options) {
   return seeds;
 }
 
-absl::Status PlanBuiltIn(const Options& options, v1::Generator& generator,
+absl::Status PlanBuiltIn(const Options& options, v1::Generation& generation,
                          Strings& languages) {
+  v1::Generator& generator = *generation.mutable_generator();
+  // Its programs take milliseconds, and a driver compiles one in about a
+  // second.
+  if (options.timeout.empty())
+    generation.mutable_common()->set_timeout_ms(
+        Duration(kLimitForEachSize *
+                 std::max(generator.size(), generator::kDefaultSize))
+            .count());
   generator.set_version(generator::kVersion);
   std::set<std::string> without;
   for (const std::string& list : options.without) {
@@ -76,7 +85,7 @@ absl::Status PlanGeneration(const Options& options, const Site& site,
   Strings languages;
   std::string model = options.generate;
   if (Contains(names, options.generate)) {
-    RETURN_IF_ERROR(PlanBuiltIn(options, generator, languages));
+    RETURN_IF_ERROR(PlanBuiltIn(options, generation, languages));
   } else if (const auto found = site.generators.find(options.generate);
              found != site.generators.end()) {
     const GeneratorConfig& config = found->second;
