@@ -46,6 +46,8 @@ struct Triage::Log {
   std::string text;
   // By the offset of a line in `text`: the directive that it points at.
   std::map<std::size_t, std::string> directives;
+  // Those that point at the end of a line, and so not at its last clause.
+  std::set<std::size_t> at_end;
 };
 
 Triage::Triage(const v1::Toolchain& toolchain) {
@@ -75,6 +77,7 @@ Triage::Log Triage::Clean(const std::string& text, bool echoes) const {
       // gfortran marks the place with a 1, and gives its message afterwards.
       log.directives.emplace(mark == "1" ? log.text.size() : last_line,
                              DirectiveAt(source, lead.size()));
+      if (mark == "1" && lead.size() + 1 >= source.size()) log.at_end.insert(log.text.size());
       ++i;
       continue;
     }
@@ -120,8 +123,8 @@ std::optional<Judgement> Triage::Find(const Log& log,
         log.directives.find(at == 0 ? 0 : log.text.rfind('\n', at - 1) + 1);
     // "Segmentation fault" and "syntax error" say little; their place says
     // more.
-    if ((rule.generic || outcome == v1::REJECTED) &&
-        directive != log.directives.end() && !directive->second.empty()) {
+    if (directive != log.directives.end() && !directive->second.empty() &&
+        (rule.generic || (outcome == v1::REJECTED && !log.at_end.contains(directive->first)))) {
       if (found.signature.find(directive->second) == std::string::npos) {
         absl::StrAppend(&found.signature, " [at ", directive->second, "]");
       }

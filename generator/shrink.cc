@@ -214,6 +214,15 @@ class Shrinker {
           },
           "with-a-sum");
       edit(one.offset != 0, [](Statement& s) { s.offset = 0; });
+      Offer(
+          one.kind > Statement::kAdd,
+          [&](Case& changed) {
+            changed.steps[step_].kernel.statements[i] = {
+                .variable = one.variable, .value = {.scale = 1}};
+            changed.variables[one.variable].length = kernel.Iterations();
+            Localise(changed, one.variable);
+          },
+          "with-a-plain-store");
     }
   }
 

@@ -1,5 +1,6 @@
 #include "generator/source_writer.h"
 
+#include <algorithm>
 #include <array>
 
 #include "absl/strings/str_cat.h"
@@ -10,15 +11,21 @@ namespace {
 // Fortran allows 132 columns.
 constexpr std::size_t kWidth = 110;
 
-// The last space outside quotes that leaves the line short enough.
-std::size_t BreakIn(const std::string& line, std::size_t room) {
+// The last space outside quotes that leaves the line short enough, and outside parentheses if there is one.
+std::size_t BreakIn(const std::string& line, std::size_t room, bool directive) {
   std::size_t last = 0;
+  std::size_t between_clauses = 0;
   bool quoted = false;
+  int depth = 0;
   for (std::size_t i = 0; i < room; ++i) {
     if (line[i] == '\'' || line[i] == '"') quoted = !quoted;
-    if (line[i] == ' ' && !quoted) last = i;
+    if (line[i] == '(') ++depth;
+    if (line[i] == ')') depth = std::max(depth - 1, 0);
+    if (line[i] != ' ' || quoted) continue;
+    last = i;
+    if (directive && depth == 0) between_clauses = i;
   }
-  return last;
+  return between_clauses > 0 ? between_clauses : last;
 }
 
 }  // namespace
@@ -29,7 +36,7 @@ void SourceWriter::Put(std::string line, const std::string& continuation) {
   const bool directive = !continuation.empty() || line.starts_with('#');
   const bool comment = line.starts_with("//") || line.starts_with("! ");
   while (!comment && margin.size() + line.size() > kWidth) {
-    const std::size_t at = BreakIn(line, kWidth - margin.size());
+    const std::size_t at = BreakIn(line, kWidth - margin.size(), directive);
     if (at == 0) break;
     absl::StrAppend(&text_, margin, line.substr(0, at),
                     fortran_    ? " &"
