@@ -244,13 +244,10 @@ void Backlog::Reconsider(CellKey key, Effects& effects) {
       ApplyPrecedents(toolchain, effects);
     return;
   }
-  // When the time for generating is over, a cell that has begun still gets its
-  // samples.
-  const Stage last_stopped =
-      generation_ended_ ? Stage::kFirstRun : Stage::kSamples;
-  if (lane.hold || abandoned_ ||
-      (first_runs_stopped_ && !key.added() &&
-       assessment.stage <= last_stopped)) {
+  const bool stopped =
+      (first_runs_stopped_ && assessment.stage <= Stage::kSamples) ||
+      (lane.generation_ended && assessment.stage == Stage::kFirstRun);
+  if (lane.hold || abandoned_ || (stopped && !key.added())) {
     return Settle(key, Verdict::kIncomplete);
   }
   if (cell.workers_lost >= kMostWorkersLost) {
@@ -333,7 +330,8 @@ void Backlog::Settle(CellKey key, Verdict verdict) {
     ActiveCell& cell = found->second;
     const std::optional<v1::Hold>& hold = lanes_[cell.lane].hold;
     dropped = cell.attempts.empty() &&
-              (hold ? hold->dropped() : generation_ended_ && !key.added());
+              (hold ? hold->dropped()
+                    : lanes_[cell.lane].generation_ended && !key.added());
     if (verdict == Verdict::kIncomplete && !cell.attempts.empty() &&
         !key.added()) {
       Assessment assessment = Assess(cell.attempts, rules_[key.variant]);

@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "coordinator/by_program.h"
 #include "coordinator/fleet.h"
 #include "coordinator/lane.h"
 #include "coordinator/node_health.h"
 #include "coordinator/progress.h"
 #include "core/findings.h"
-#include "coordinator/by_program.h"
 
 namespace reprofarm {
 
@@ -70,8 +70,9 @@ class Backlog {
   void Abandon(const std::string& reason, Effects& effects);
   // Gives up on the cells that have not been tried, and goes on confirming.
   void StopFirstRuns(const std::string& reason, Effects& effects);
-  // The time for generating is over, and the cells not yet tried are none.
-  void EndGeneration(Effects& effects);
+  // This pool has had its time for generating, and its cells not yet tried are
+  // none.
+  void EndGeneration(const std::string& pool, Effects& effects);
 
   // The canary that shows whether a node still runs this cell's lane.
   std::optional<v1::CanaryTask> CheckFor(CellKey key) const;
@@ -105,7 +106,8 @@ class Backlog {
   std::optional<Pick> PickFresh(const Taker& taker);
   std::optional<Pick> PickReduction(const Taker& taker, Duration time_left);
 
-  void OnReductionWanted(CellKey key, v1::ReductionOrder order, Effects& effects);
+  void OnReductionWanted(CellKey key, v1::ReductionOrder order,
+                         Effects& effects);
   // Its result is committed.
   void OnReduced(CellKey key);
   // Its lease is over.
@@ -150,7 +152,10 @@ class Backlog {
   // Nothing if the program has not been read.
   std::optional<std::size_t> LaneOf(CellKey key) const;
   bool OpenEnded() const { return campaign_.generation().for_ms() > 0; }
-  bool Begins(const Lane& lane) const { return !lane.hold && !first_runs_stopped_ && !abandoned_; }
+  bool Begins(const Lane& lane) const {
+    return !lane.hold && !lane.generation_ended && !first_runs_stopped_ &&
+           !abandoned_;
+  }
   std::optional<std::size_t> LaneOf(std::uint32_t variant,
                                     const v1::Kind& kind) const;
   std::uint32_t ToolchainOf(std::uint32_t variant) const;
@@ -169,9 +174,10 @@ class Backlog {
   v1::Hold HoldFor(const Lane& lane, const std::string& reason) const;
   void FlushFresh(Lane& lane, Effects& effects);
   void GiveUpLane(Lane& lane, const std::string& reason, Effects& effects);
-  void GiveUpReduction(CellKey key, const std::string& reason, Effects& effects);
+  void GiveUpReduction(CellKey key, const std::string& reason,
+                       Effects& effects);
   void DropReductions(Lane& lane, const std::string& reason, Effects& effects);
-std::string BannerProblem(const Lane& lane, const std::string& banner);
+  std::string BannerProblem(const Lane& lane, const std::string& banner);
   void ReviewQueues(Lane& lane, const NodeSet& live, const Fleet& fleet,
                     Instant now, Demand& demand, Effects& effects);
 
@@ -198,7 +204,7 @@ std::string BannerProblem(const Lane& lane, const std::string& banner);
   bool stale_ = false;
   bool abandoned_ = false;
   bool first_runs_stopped_ = extent_ == Extent::kReductions;
-  bool generation_ended_ = false;
+
   // By toolchain and language: the compiler that this campaign's attempts used.
   std::map<std::pair<std::uint32_t, std::string>, std::string> banners_;
   // A broken toolchain is told once, not once for each of its lanes.

@@ -35,10 +35,12 @@ void Backlog::StopFirstRuns(const std::string& reason, Effects& effects) {
   }
 }
 
-void Backlog::EndGeneration(Effects& effects) {
-  if (std::exchange(first_runs_stopped_, true)) return;
-  generation_ended_ = true;
-  for (Lane& lane : lanes_) FlushFresh(lane, effects);
+void Backlog::EndGeneration(const std::string& pool, Effects& effects) {
+  for (Lane& lane : lanes_) {
+    if (lane.pool != pool || !Begins(lane)) continue;
+    lane.generation_ended = true;
+    FlushFresh(lane, effects);
+  }
 }
 
 void Backlog::Abandon(const std::string& reason, Effects& effects) {
@@ -75,7 +77,8 @@ std::map<std::string, std::uint64_t> Backlog::Waiting() const {
                      : lane.canaries.empty()   ? "a worker"
                                                : "a canary to pass",
                      " on ", platform);
-    if (const std::uint64_t cells = (OpenEnded() ? 0 : lane.unread) + lane.fresh.size();
+    if (const std::uint64_t cells =
+            (OpenEnded() ? 0 : lane.unread) + lane.fresh.size();
         cells > 0) {
       waiting[absl::StrCat("waits for ", Describe(Stage::kFirstRun), place)] +=
           cells;
@@ -96,7 +99,8 @@ std::map<std::string, std::uint64_t> Backlog::Waiting() const {
   const auto leased = std::ranges::count_if(
       active_, [](const auto& entry) { return entry.second.leased; });
   if (leased > 0) waiting["leased to a worker"] = leased;
-  if (!reductions_.empty()) waiting["being reduced, or waiting for that"] = reductions_.size();
+  if (!reductions_.empty())
+    waiting["being reduced, or waiting for that"] = reductions_.size();
   return waiting;
 }
 
@@ -264,7 +268,9 @@ void Backlog::Review(const std::string& pool, const NodeSet& live,
   for (Lane& lane : lanes_) {
     if (lane.pool != pool || abandoned_) continue;
     SkipStale(lane);
-    const bool starts = canaries_only_ ? HasWork(lane) : !lane.fresh.empty() || !lane.reductions.empty();
+    const bool starts = canaries_only_
+                            ? HasWork(lane)
+                            : !lane.fresh.empty() || !lane.reductions.empty();
     if (starts && !AnyOutside(live, lane.broken_nodes)) {
       if (const auto why = fleet.Hopeless(lane.broken_nodes)) {
         GiveUpLane(lane, lane.problem.empty() ? *why : lane.problem, effects);

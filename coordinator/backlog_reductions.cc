@@ -13,8 +13,11 @@ constexpr int kMostWorkersLost = 3;
 void Backlog::OnReductionWanted(CellKey key, v1::ReductionOrder order, Effects& effects) {
   const std::optional<std::size_t> lane = LaneOf(key);
   if (abandoned_ || !lane || reductions_.contains(key)) return;
+  // If time runs out, one reproducer for each finding is worth more than three for some.
+  const bool first = std::ranges::none_of(reductions_, [&](const auto& other) { return other.second.order.finding() == order.finding(); });
+  std::deque<std::uint64_t>& queue = lanes_[*lane].reductions;
+  queue.insert(first ? queue.begin() : queue.end(), key.program);
   reductions_[key] = {.lane = *lane, .order = std::move(order)};
-  lanes_[*lane].reductions.push_back(key.program);
   if (const std::optional<v1::Hold>& hold = lanes_[*lane].hold)
     DropReductions(lanes_[*lane], hold->reason(), effects);
 }

@@ -56,7 +56,8 @@ struct Confirmed {
 struct Spending {
   // Summed over its nodes.
   Duration nodes{};
-  // The time during which some worker held its work.
+  // The time during which some worker held its work, on the platform that has
+  // had least.
   Duration worked{};
 };
 
@@ -101,7 +102,9 @@ struct Effects {
   void Notify(Notice::Level level, std::string text, std::string pilot = "") {
     notices.push_back({level, std::move(text), std::move(pilot)});
   }
-  bool Asks() const { return !loads.empty() || !reloads.empty() || !confirmed.empty(); }
+  bool Asks() const {
+    return !loads.empty() || !reloads.empty() || !confirmed.empty();
+  }
 
   // Tasks lack their `program`, which is in the store.
   std::map<WorkerId, v1::CoordinatorMessage> messages;

@@ -230,6 +230,7 @@ void Fleet::OnWorkerJoined(const std::string& token, WorkerId worker,
   if (pilot.state == State::kEnding) return;
   pilot.state = State::kServing;
   pilot.worker = worker;
+  pilot.node = node;
 }
 
 void Fleet::OnWorkerDelivered(const std::string& token) {
@@ -346,7 +347,8 @@ void Fleet::Cancel(const std::string& token, Effects& effects) {
   effects.cancels.push_back({pool_, token});
 }
 
-// Frees one place for a pilot on another node, without stopping useful work.
+// Frees one place for a pilot on another node, if it can without stopping
+// useful work.
 std::vector<WorkerId> Fleet::MakeRoom(const Demand& demand, Effects& effects) {
   for (const auto& [token, pilot] : pilots_) {
     if (pilot.state == State::kEnding) return {};
@@ -355,6 +357,16 @@ std::vector<WorkerId> Fleet::MakeRoom(const Demand& demand, Effects& effects) {
     if (pilot.state == State::kServing && Contains(demand.idle, pilot.worker)) {
       return {pilot.worker};
     }
+  }
+  // While all of several pilots are on one node, confirmations would wait to
+  // the very end.
+  const std::string& node = pilots_.begin()->second.node;
+  if (pilots_.size() > 1 &&
+      std::ranges::all_of(pilots_, [&](const auto& entry) {
+        return entry.second.state == State::kServing &&
+               entry.second.node == node;
+      })) {
+    return {pilots_.rbegin()->second.worker};
   }
   for (const auto& [token, pilot] : pilots_) {
     if (pilot.state == State::kPending &&

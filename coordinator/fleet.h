@@ -107,6 +107,7 @@ class Fleet {
     State state = State::kSubmitting;
     NodeSet exclude;
     WorkerId worker;
+    std::string node;
     // Its worker has reported a canary or a result.
     bool served = false;
     int missed_polls = 0;

@@ -64,6 +64,8 @@ struct Lane {
   bool added_unread = true;
   std::uint64_t added_cursor = kFirstAdded;
   bool loading = false;
+  // Its platform has had its time for generating.
+  bool generation_ended = false;
   // Programs that have no attempt yet. Some may have got one since.
   std::deque<std::uint64_t> fresh;
   // All other cells that wait.

@@ -38,7 +38,10 @@ void Scheduler::OnCampaign(CampaignId id, const v1::Campaign& campaign,
   for (const auto& [other, state] : campaigns_)
     served = std::min(served, state.served);
   ended_.erase(id);
-  campaigns_.emplace(id, Campaign{Backlog(id, campaign, pools, extent), served, spent, spent.nodes});
+  campaigns_.emplace(id, Campaign{Backlog(id, campaign, pools, extent), served,
+                                  spent, spent.nodes});
+  for (const auto& [platform, pool] : pools)
+    campaigns_.at(id).worked[pool] = spent.worked;
 }
 
 void Scheduler::OnLoaded(const Load& load, std::vector<LoadedCell> cells) {
@@ -51,8 +54,10 @@ void Scheduler::OnReloaded(const Reload& reload, Attempts attempts) {
       .backlog.OnReloaded(reload.cell, std::move(attempts), effects_);
 }
 
-void Scheduler::OnReductionWanted(const Confirmed& cell, v1::ReductionOrder order) {
-  campaigns_.at(cell.campaign).backlog.OnReductionWanted(cell.key, std::move(order), effects_);
+void Scheduler::OnReductionWanted(const Confirmed& cell,
+                                  v1::ReductionOrder order) {
+  campaigns_.at(cell.campaign)
+      .backlog.OnReductionWanted(cell.key, std::move(order), effects_);
 }
 
 absl::StatusOr<std::string> Scheduler::PoolFor(const v1::Hello& hello) const {
@@ -131,7 +136,7 @@ void Scheduler::OnMessage(WorkerId id, const v1::WorkerMessage& message,
   if (message.has_ready()) {
     const v1::Ready& ready = message.ready();
     worker.slots = std::max(ready.cores() + ready.gpu_slots(), 1);
-worker.cores = std::max(ready.cores(), 1);
+    worker.cores = std::max(ready.cores(), 1);
     InheritCheck(worker);
     worker.busy_at = now;
     fleet.OnWorkerReady(
@@ -171,7 +176,8 @@ void Scheduler::OnResult(WorkerId id, const v1::TaskResult& result,
                          bool is_new) {
   const auto campaign = campaigns_.find({result.campaign()});
   if (campaign != campaigns_.end() && result.has_reduction()) {
-    campaign->second.backlog.OnReduced({result.program(), result.reduction().variant()});
+    campaign->second.backlog.OnReduced(
+        {result.program(), result.reduction().variant()});
   }
   if (campaign != campaigns_.end() && is_new) {
     for (const v1::CellResult& cell : result.cells()) {
@@ -270,15 +276,23 @@ void Scheduler::ExpireWorkers(Instant now, Duration elapsed) {
   for (const WorkerId id : silent) Remove(id, Parting::kSilent, now);
 }
 
-std::optional<Backlog::Pick> Scheduler::PickAgain(Backlog& backlog, const Worker& worker, Instant now) {
-  if (auto pick = backlog.PickAgain(worker.taker, worker.leases.empty())) return pick;
+std::optional<Backlog::Pick> Scheduler::PickAgain(Backlog& backlog,
+                                                  const Worker& worker,
+                                                  Instant now) {
+  if (auto pick = backlog.PickAgain(worker.taker, worker.leases.empty()))
+    return pick;
   if (backlog.reducing() == 0) return std::nullopt;
-  const auto reducing = std::ranges::count_if(worker.leases, [](const auto& lease) { return lease.second.reduces; });
-  // A reduction holds a core for minutes. It leaves half of them to other work, and the end of a pilot to the next one.
-  const int room = reducing == std::ssize(worker.leases) ? worker.cores : std::max(worker.cores / 2, 1);
+  const auto reducing = std::ranges::count_if(
+      worker.leases, [](const auto& lease) { return lease.second.reduces; });
+  // A reduction holds a core for minutes. It leaves half of them to other work,
+  // and the end of a pilot to the next one.
+  const int room = reducing == std::ssize(worker.leases)
+                       ? worker.cores
+                       : std::max(worker.cores / 2, 1);
   const Duration left = worker.deadline - now;
   const Duration wanted(backlog.campaign().reducing().time_ms());
-  if (reducing >= room || (left / 2 < wanted && left < now - worker.joined)) return std::nullopt;
+  if (reducing >= room || (left / 2 < wanted && left < now - worker.joined))
+    return std::nullopt;
   return backlog.PickReduction(worker.taker, left / 2);
 }
 
@@ -291,8 +305,8 @@ bool Scheduler::LeaseOne(Worker& worker, bool again_first, Instant now) {
     Campaign& campaign = campaigns_.at(id);
     for (const bool again : {again_first, !again_first}) {
       std::optional<Backlog::Pick> pick =
-          again
-              ? PickAgain(campaign.backlog, worker, now) : campaign.backlog.PickFresh(worker.taker);
+          again ? PickAgain(campaign.backlog, worker, now)
+                : campaign.backlog.PickFresh(worker.taker);
       if (!pick) continue;
       const LeaseId lease_id{next_lease_++};
       Lease& lease = worker.leases[lease_id];
@@ -300,7 +314,8 @@ bool Scheduler::LeaseOne(Worker& worker, bool again_first, Instant now) {
                .since = now,
                .cost = std::max(pick->cost, 1ms),
                .again = again,
-               .alone = pick->alone, .reduces = pick->task.has_reduce()};
+               .alone = pick->alone,
+               .reduces = pick->task.has_reduce()};
       for (const std::uint32_t variant : pick->task.variants()) {
         lease.cells.push_back({pick->task.program_index(), variant});
       }

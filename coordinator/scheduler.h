@@ -116,6 +116,9 @@ class Scheduler {
     Spending spent;
     // The node time that the store knows of.
     Duration recorded{};
+    // By pool, so that one platform cannot use up the time of another that
+    // waits in the queue.
+    std::map<std::string, Duration> worked;
     bool stale = false;
   };
 

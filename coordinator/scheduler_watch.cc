@@ -98,11 +98,14 @@ void Scheduler::OnNodeReleased(const std::string& node) {
 // the campaign is read again as after a restart; open leases end as late
 // results.
 void Scheduler::Reread(CampaignId id, const v1::Campaign& campaign) {
-  std::erase_if(effects_.reloads, [&](const Reload& reload) { return reload.campaign == id; });
-  std::erase_if(effects_.confirmed, [&](const Confirmed& cell) { return cell.campaign == id; });
+  std::erase_if(effects_.reloads,
+                [&](const Reload& reload) { return reload.campaign == id; });
+  std::erase_if(effects_.confirmed,
+                [&](const Confirmed& cell) { return cell.campaign == id; });
   const Campaign old = std::move(campaigns_.extract(id).mapped());
   OnCampaign(id, campaign, old.backlog.extent(), old.spent);
-campaigns_.at(id).served = old.served;
+  campaigns_.at(id).served = old.served;
+  campaigns_.at(id).worked = old.worked;
   if (old.backlog.abandoned()) {
     // The store has its holds already.
     Effects recorded;
@@ -125,7 +128,8 @@ void Scheduler::WatchNodes(Instant now) {
   for (const auto& [id, campaign] : campaigns_) {
     if (campaign.stale || campaign.backlog.stale()) stale.push_back(id);
   }
-  for (const CampaignId id : stale) Reread(id, v1::Campaign(campaigns_.at(id).backlog.campaign()));
+  for (const CampaignId id : stale)
+    Reread(id, v1::Campaign(campaigns_.at(id).backlog.campaign()));
 }
 
 void Scheduler::OnReducing(CampaignId id, const v1::Campaign& campaign) {
@@ -134,22 +138,26 @@ void Scheduler::OnReducing(CampaignId id, const v1::Campaign& campaign) {
 }
 
 void Scheduler::Charge(Duration elapsed) {
-  std::set<CampaignId> working;
+  if (elapsed == 0ms) return;
+  std::set<Duration*> working;
+  std::vector<Campaign*> payers;
   for (const auto& [id, worker] : workers_) {
-    std::set<CampaignId> payers;
-    for (const auto& [lease_id, lease] : worker.leases) {
-      if (campaigns_.contains(lease.campaign)) payers.insert(lease.campaign);
+    payers.clear();
+    for (auto& [campaign_id, campaign] : campaigns_) {
+      const auto holds = [&, &wanted = campaign_id](const auto& lease) {
+        return lease.second.campaign == wanted;
+      };
+      const auto worked = campaign.worked.find(worker.taker.pool);
+      if (worked == campaign.worked.end()) continue;
+      const bool works = std::ranges::any_of(worker.leases, holds);
+      if (works) working.insert(&worked->second);
+      // An idle worker is kept for all the campaigns that could use it.
+      if (works || worker.leases.empty()) payers.push_back(&campaign);
     }
-    working.insert(payers.begin(), payers.end());
-// An idle worker is kept for all the campaigns that could use it.
-    for (const auto& [campaign_id, campaign] : campaigns_) {
-      if (worker.leases.empty() && campaign.backlog.Uses(worker.taker.pool))
-        payers.insert(campaign_id);
-    }
-    for (const CampaignId payer : payers)
-      campaigns_.at(payer).spent.nodes += elapsed / std::ssize(payers);
+    for (Campaign* payer : payers)
+      payer->spent.nodes += elapsed / std::ssize(payers);
   }
-  for (const CampaignId id : working) campaigns_.at(id).spent.worked += elapsed;
+  for (Duration* worked : working) *worked += elapsed;
 }
 
 void Scheduler::WatchBudgets(Duration elapsed) {
@@ -159,8 +167,14 @@ void Scheduler::WatchBudgets(Duration elapsed) {
       effects_.spent[id] = campaign.spent;
       campaign.recorded = campaign.spent.nodes;
     }
-    const Duration generating(campaign.backlog.campaign().generation().for_ms());
-    if (generating > 0ms && campaign.spent.worked >= generating) campaign.backlog.EndGeneration(effects_);
+    const Duration generating(
+        campaign.backlog.campaign().generation().for_ms());
+    campaign.spent.worked = Duration::max();
+    for (const auto& [pool, worked] : campaign.worked) {
+      campaign.spent.worked = std::min(campaign.spent.worked, worked);
+      if (generating > 0ms && worked >= generating)
+        campaign.backlog.EndGeneration(pool, effects_);
+    }
     const Duration budget(campaign.backlog.campaign().budget_ms());
     if (budget == 0ms) continue;
     if (campaign.spent.nodes >= budget) {

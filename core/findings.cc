@@ -26,6 +26,15 @@ std::int64_t Length(const v1::Program& program) {
   return program.has_reduced() ? program.reduced().lines() : INT32_MAX;
 }
 
+// Empty for a failure that may be the doing of a reduction, which keeps only a
+// model legal.
+std::string FindingOf(const v1::Program& program, const std::string& family,
+                      const Assessment& cell) {
+  if (Reproduces(program, family, cell)) return program.reduced().finding();
+  if (program.added() && program.origin().generator().version() == 0) return "";
+  return FindingId(family, cell, program.id());
+}
+
 std::string WaitsFor(const Assessment& cell, const v1::Hold* hold) {
   if (hold == nullptr) return "waits for " + Describe(cell.stage);
   return hold->reason();
@@ -86,11 +95,18 @@ void Judge::Survey(const v1::ProgramRecord& program) {
     const VariantView view(campaign_, cell.variant());
     const Assessment assessment =
         Assess(cell.attempts(), rules_[cell.variant()]);
-    if (!program.program().added())
+    if (!IsAdded(program))
       precedents_.Add(view.variant.toolchain(),
                       {program.index(), cell.variant()}, assessment);
     reproducers_.Add(program.program(), view.toolchain.family(), assessment);
   }
+}
+
+// As the scheduler sees it: one that `run --finding` brings along is like any
+// other.
+bool Judge::IsAdded(const v1::ProgramRecord& program) const {
+  return campaign_.merged() ? program.program().added()
+                            : program.index() >= kFirstAdded;
 }
 
 Strings Judge::MergedInto(const std::string& finding) const {
@@ -120,7 +136,7 @@ std::vector<Cell> Judge::Cells(const v1::ProgramRecord& program) const {
     const v1::Hold* hold = HoldOn(program, i);
     const bool optional =
         campaign_.merged() ||
-        (campaign_.generation().for_ms() > 0 && !program.program().added());
+        (campaign_.generation().for_ms() > 0 && !IsAdded(program));
     if (attempts.empty() && (hold == nullptr ? optional : hold->dropped()))
       continue;
 
@@ -145,7 +161,7 @@ std::vector<Cell> Judge::Cells(const v1::ProgramRecord& program) const {
         cell.drivers.insert(attempt.setting().driver());
     }
     assessment = Assess(attempts, rules_[i]);
-    if (!program.program().added())
+    if (!IsAdded(program))
       precedents_.Apply(view.variant.toolchain(), assessment);
     if (assessment.verdict == Verdict::kIncomplete) {
       cell.waits_for = WaitsFor(assessment, hold);
@@ -155,12 +171,9 @@ std::vector<Cell> Judge::Cells(const v1::ProgramRecord& program) const {
       cell.exit_status_only =
           std::ranges::any_of(attempts, &v1::Attempt::exit_status_only);
     } else if (MakesFinding(assessment)) {
-      const v1::Program& own = program.program();
-      const std::string& family = view.toolchain.family();
-      cell.finding = reproducers_.Members(
-          Reproduces(own, family, assessment)
-              ? own.reduced().finding()
-              : FindingId(family, assessment, own.id()))[0];
+      const std::string id =
+          FindingOf(program.program(), view.toolchain.family(), assessment);
+      if (!id.empty()) cell.finding = reproducers_.Members(id)[0];
     }
   }
   return cells;

@@ -69,6 +69,7 @@ class Judge {
   Strings MergedInto(const std::string& finding) const;
 
  private:
+  bool IsAdded(const v1::ProgramRecord& program) const;
   const v1::Hold* HoldOn(const v1::ProgramRecord& program,
                          std::uint32_t variant) const;
 

@@ -14,6 +14,7 @@ constexpr std::size_t kMostNodesTried = 4;
 // A cell's samples come in this many tasks, or more if they would be longer.
 constexpr int kSampleTasks = 8;
 constexpr int kMostSamplesPerTask = 100;
+constexpr int kMostHangsSampled = 3;
 
 bool Counts(const v1::Attempt& attempt) {
   return attempt.outcome() != v1::INFRASTRUCTURE && !attempt.set_aside();
@@ -62,6 +63,8 @@ struct Census {
     const bool suspicion = failed && first_failure == nullptr;
     if (suspicion) first_failure = &attempt;
     hung |= IsHang(attempt.outcome());
+    unbuilt |= !attempt.ran();
+    hangs += attempt.sample() && attempt.outcome() == v1::HANG ? 1 : 0;
     if (attempt.sample()) {
       ++sampled[shape];
       ++nodes[setting.node()].sampled[shape];
@@ -115,6 +118,9 @@ struct Census {
   // It need not be evidence.
   const v1::Attempt* first_failure = nullptr;
   bool hung = false;
+  bool unbuilt = false;
+  // Among the samples.
+  int hangs = 0;
   std::map<std::string, NodeRecord> nodes;
   std::array<int, 2> tried{};
   std::array<int, 2> sampled{};
@@ -159,7 +165,10 @@ bool NeedsSameDriver(const Census& census, const VerdictRules& rules) {
 bool PlanSamples(const Census& census, const VerdictRules& rules,
                  Assessment& cell) {
   const v1::Attempt& first = *census.first;
-  if (census.Sampled() >= rules.confirm.samples() || !first.ran() ||
+  // Each hang costs a whole time limit, and a few in a row have told the rate.
+  if (census.hangs >= kMostHangsSampled && census.hangs == census.Sampled())
+    return false;
+  if (census.Sampled() >= rules.confirm.samples() || census.unbuilt ||
       (first.outcome() != v1::PASS && !IsFailure(first.outcome())))
     return false;
   if (!census.several) return true;
@@ -216,7 +225,10 @@ Stage Plan(const Census& census, const VerdictRules& rules, Assessment& cell) {
     cell.avoid = {home};
     return Stage::kNode;
   }
-  if (!census.Disagree()) {
+  // A race that fast start happened to show gets as many chances as any other.
+  const bool unexplained =
+      census.failures.empty() && census.first_failure->fast_start();
+  if (!census.Disagree() && !unexplained) {
     // The first failure may have been no evidence, which leaves one node.
     if (!census.several || census.failing_nodes.size() != 1)
       return Stage::kDone;

@@ -13,6 +13,8 @@ namespace {
 
 // Single precision holds every whole number up to here.
 constexpr std::int64_t kLargest = 1 << 23;
+// A GPU thread has a small stack, and running out of it is no defect.
+constexpr int kLongestPrivate = 67;
 
 struct Element {
   std::int64_t re = 0;
@@ -173,7 +175,8 @@ class Machine {
     const Map map = implicit ? Map{id, Implicit(kernel, id)} : *given;
     Require(map.kind != Map::kPresent || api_ == Api::kOpenAcc);
     if (map.kind == Map::kFirstprivate) {
-      Require(variable.storage == Storage::kLocal && map.section.count == 0 &&
+      Require(variable.length <= kLongestPrivate &&
+              variable.storage == Storage::kLocal && map.section.count == 0 &&
               memory_[id].references == 0 && !kernel.Has(Word::kAccKernels));
       // Its value is taken at the launch, before the queue has got so far.
       Touch(id);

@@ -23,7 +23,12 @@ std::string CheckName(const Case& one, VariableId id, const SourceWriter& out) {
   for (const Step& step : one.steps) {
     for (const Statement& statement : step.kernel.statements) {
       if (statement.variable == id || statement.counter == id) {
-        what = kKinds.at(statement.kind);
+        const bool clause = statement.kind == Statement::kReduce ||
+                            statement.kind == Statement::kLastprivate;
+        const bool named = std::ranges::any_of(
+            step.kernel.Layers(),
+            [&](const Layer& layer) { return Carries(layer, statement); });
+        what = kKinds.at(clause && !named ? Statement::kStore : statement.kind);
       } else if (statement.value.temporary == id) {
         what = "private";
       } else if (statement.value.input != id || what != "unchanged") {
@@ -217,7 +222,7 @@ class ProgramWriter {
   void WriteProbe() {
     out_.Line("int on_host = 1;", "logical :: on_host");
     const std::string name = out_.ByApi("target", "parallel");
-    Announce(name, out_);
+    Announce("probe", out_);
     out_.Directive(name + out_.ByApi(" map(from: on_host)",
                                      " num_gangs(1) copyout(on_host)"));
     out_.Line("on_host = $0 != 0;", "on_host = $0",

@@ -125,7 +125,7 @@ absl::StatusOr<std::string> FindingText(const CampaignReader& reader,
   fields.Add("constructs", best.program.reduced().constructs());
   fields.Add("merged", Some(finding.merged, kMostShown));
   fields.Add("note", Caveats(campaign, best, finding.id));
-  if (!best.program.has_reduced()) fields.Add("unreduced", finding.unreduced);
+  fields.Add("unreduced", finding.unreduced);
   return absl::StrCat(finding.id, "  ", Name(finding.outcome), " in ",
                       finding.family, ": ", finding.signature, "\n",
                       fields.Text());

@@ -90,9 +90,12 @@ absl::Status CampaignReader::ForEach(
 Strings CampaignReader::Unreduced(const Finding& finding) const {
   Strings problems;
   for (const v1::Reduction& reduction : record_.reductions()) {
-    if (reduction.finding() == finding.id && !reduction.problem().empty() &&
-        !Contains(problems, reduction.problem()))
-      problems.push_back(reduction.problem());
+    const std::string problem =
+        reduction.problem().empty()
+            ? "its reduced program is not confirmed to fail alike"
+            : reduction.problem();
+    if (reduction.finding() == finding.id && !Contains(problems, problem))
+      problems.push_back(problem);
   }
   return problems;
 }
@@ -113,7 +116,8 @@ absl::StatusOr<Results> CampaignReader::ReadResults(
   results.Finish(campaign());
   for (Finding& finding : results.findings) {
     finding.merged = judge_.MergedInto(finding.id);
-    finding.unreduced = Unreduced(finding);
+    if (!BestRow(campaign(), results, finding).program.has_reduced())
+      finding.unreduced = Unreduced(finding);
     finding.standing = StandingOf(known, campaign(), results, finding);
   }
   results.absent = AbsentFindings(known, campaign(), results, named);

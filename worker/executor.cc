@@ -17,20 +17,24 @@ struct Executor::Flight {
     }
   }
 
-  // Calls `visit` with each attempt and its output.
-  template <typename Visit>
-  void ForEach(const Visit& visit) {
-    for (Runs& own : runs) {
-      for (int i = 0; i < own.attempts.size(); ++i) visit(own.attempts[i], own.outputs[i]);
-    }
+  // The job of its `index`th variant alone.
+  Job Only(std::size_t index) const {
+    Job only = job;
+    only.task.clear_variants();
+    only.task.add_variants(job.task.variants(static_cast<int>(index)));
+    return only;
   }
 
-  bool DiffersFromReference() {
-    bool differs = false;
-    ForEach([&](const v1::Attempt& attempt, const std::string& output) {
-      differs |= expectation != nullptr && Differs(*expectation, attempt, output);
-    });
-    return differs;
+  bool Differs(std::size_t index) const {
+    const Runs& own = runs[index];
+    for (int i = 0; index < expectations.size() &&
+                    expectations[index] != nullptr && i < own.attempts.size();
+         ++i) {
+      if (reprofarm::Differs(*expectations[index], own.attempts[i],
+                             own.outputs[i]))
+        return true;
+    }
+    return false;
   }
 
   Job job;
@@ -39,8 +43,8 @@ struct Executor::Flight {
   std::shared_ptr<Build> build;
   // Its program was generated here.
   bool made = false;
-  std::shared_ptr<const Expectation> expectation;
-  // For each of the task's variants.
+  // For each of the task's variants. The first is empty without a reference.
+  std::vector<std::shared_ptr<const Expectation>> expectations;
   std::vector<Runs> runs;
   v1::TaskResult result;
 };
@@ -108,7 +112,9 @@ std::string Executor::CheckNode(const Job& canary, Runner& runner) {
     flight.result.clear_cells();
     v1::CellResult& cell = *flight.result.add_cells();
     cell.set_variant(canary.task.variants(0));
-    *cell.mutable_attempts() = RunVariant(node_, canary, *flight.build, cell.variant(), gpu, runner).attempts;
+    *cell.mutable_attempts() =
+        RunVariant(node_, canary, *flight.build, cell.variant(), gpu, runner)
+            .attempts;
     // A full disk or a lost library passes, and says nothing against the
     // evidence.
     if (flight.result.cells(0).attempts(0).outcome() == v1::INFRASTRUCTURE)
@@ -130,14 +136,17 @@ absl::Status Executor::Prepare(Flight& flight, Runner& runner) {
   if (job.canary) {
     const std::string problem = ReferenceProblem(job, TrialsOn(runner));
     if (!problem.empty()) return absl::FailedPreconditionError(problem);
-    if (campaign.generation().generator().command().empty()) return absl::OkStatus();
+    if (campaign.generation().generator().command().empty())
+      return absl::OkStatus();
   } else if (!job.task.program().files().empty()) {
     return absl::OkStatus();
   }
-  ASSIGN_OR_RETURN(const TempFolder folder, TempFolder::Make(node_.scratch(), "seed-"));
-  ASSIGN_OR_RETURN(const PackedProgram packed,
-                   Generate(job.canary ? GeneratedStub(campaign, 0) : job.task.program(),
-                            campaign.generation(), folder.path(), runner));
+  ASSIGN_OR_RETURN(const TempFolder folder,
+                   TempFolder::Make(node_.scratch(), "seed-"));
+  ASSIGN_OR_RETURN(
+      const PackedProgram packed,
+      Generate(job.canary ? GeneratedStub(campaign, 0) : job.task.program(),
+               campaign.generation(), folder.path(), runner));
   if (job.canary) return absl::OkStatus();
   SetProgram(packed, job);
   flight.made = true;
@@ -148,25 +157,32 @@ bool Executor::BuildFor(Flight& flight, Runner& runner) {
   flight.build = builds_.Take(flight.job, runner);
   const Build& build = *flight.build;
   flight.result.set_kept_build(build.used);
-  std::optional<Judgement> instead = build.judgement;
-  if (build.ok()) {
-    flight.expectation = references_.Ask(flight.job, TrialsOn(runner));
-    instead = flight.expectation == nullptr ? std::nullopt : flight.expectation->instead;
-    flight.job.keeps_output |= flight.expectation != nullptr;
+  if (!build.ok()) {
+    flight.Ground(Unrun(node_, flight.job, build, build.judgement));
+    return false;
   }
-  if (instead) flight.Ground(Unrun(node_, flight.job, build, *instead));
-  return !instead;
+  if (flight.job.open->reference == nullptr) return true;
+  flight.job.keeps_output = true;
+  for (int i = 0; i < flight.job.task.variants_size(); ++i)
+    flight.expectations.push_back(
+        references_.Ask(flight.Only(i), TrialsOn(runner)));
+  return true;
 }
 
-void Executor::BuildStage(const std::shared_ptr<Flight>& flight, Runner& runner) {
+void Executor::BuildStage(const std::shared_ptr<Flight>& flight,
+                          Runner& runner) {
   const Job& job = flight->job;
   if (job.task.has_reduce()) {
-    Reduce(job, node_.scratch(), TrialsOn(runner),
-           [&] { return runner.Cancelled() || job.open->closed; }, flight->result);
+    Reduce(
+        job, node_.scratch(), TrialsOn(runner),
+        [&] { return runner.Cancelled() || job.open->closed; }, flight->result);
     // What an interrupted reduction has found is not to be trusted.
-    if (!runner.Cancelled() && !job.open->closed) flight->done(std::move(flight->result));
-  } else if (const absl::Status status = Prepare(*flight, runner); !status.ok()) {
-    flight->Ground(Unrun(node_, job, Build(), {v1::INFRASTRUCTURE, Printable(status.message())}));
+    if (!runner.Cancelled() && !job.open->closed)
+      flight->done(std::move(flight->result));
+  } else if (const absl::Status status = Prepare(*flight, runner);
+             !status.ok()) {
+    flight->Ground(Unrun(node_, job, Build(),
+                         {v1::INFRASTRUCTURE, Printable(status.message())}));
     Finish(*flight);
   } else if (!BuildFor(*flight, runner)) {
     Finish(*flight);
@@ -184,7 +200,10 @@ void Executor::BuildStage(const std::shared_ptr<Flight>& flight, Runner& runner)
 void Executor::RunOnGpu(Flight& flight, int gpu, Runner& runner) {
   GpuLock& lock = gpu_locks_[gpu];
   std::unique_lock turn(lock.turn);
-  if (flight.job.task.confirming()) {
+  // A reduction's result is confirmed later, so its trials may share a GPU where first runs do.
+  const std::optional<v1::Outcome>& wanted = flight.job.wanted;
+  const bool shares = wanted && IsFailure(*wanted) && wanted != v1::HANG && node_.platform().runs_per_gpu() > 1;
+  if (flight.job.task.confirming() && !shares) {
     const std::lock_guard alone(lock.use);
     RunStage(flight, gpu, runner);
   } else {
@@ -195,12 +214,27 @@ void Executor::RunOnGpu(Flight& flight, int gpu, Runner& runner) {
 }
 
 void Executor::RunStage(Flight& flight, int gpu, Runner& runner) {
-  for (const std::uint32_t variant : flight.job.task.variants())
-    flight.runs.push_back(RunVariant(node_, flight.job, *flight.build, variant, gpu, runner));
+  for (const std::uint32_t variant : flight.job.task.variants()) {
+    const Expectation* expectation =
+        flight.expectations.empty()
+            ? nullptr
+            : flight.expectations[flight.runs.size()].get();
+    Runs& runs = flight.runs.emplace_back();
+    if (expectation != nullptr && expectation->instead) {
+      *runs.attempts.Add() =
+          Unrun(node_, flight.job, *flight.build, *expectation->instead);
+      runs.outputs.emplace_back();
+    } else {
+      runs = RunVariant(node_, flight.job, *flight.build, variant, gpu, runner);
+    }
+  }
 }
 
 void Executor::Land(const std::shared_ptr<Flight>& flight) {
-  if (!flight->DiffersFromReference()) return Finish(*flight);
+  bool differs = false;
+  for (std::size_t i = 0; i < flight->runs.size(); ++i)
+    differs |= flight->Differs(i);
+  if (!differs) return Finish(*flight);
   // Asking the reference again takes a build, which must not hold up a GPU.
   cores_.Add(/*urgent=*/true, [this, flight](int, Runner& runner) {
     CompareWithReference(*flight, runner);
@@ -209,32 +243,42 @@ void Executor::Land(const std::shared_ptr<Flight>& flight) {
 }
 
 void Executor::CompareWithReference(Flight& flight, Runner& runner) {
-  if (!flight.DiffersFromReference()) return;
-  if (!StillExpected(flight.job, *flight.expectation, TrialsOn(runner))) {
-    flight.expectation = nullptr;
-    return;
+  for (std::size_t index = 0; index < flight.runs.size(); ++index) {
+    if (!flight.Differs(index)) continue;
+    std::shared_ptr<const Expectation>& expectation =
+        flight.expectations[index];
+    if (!StillExpected(flight.Only(index), *expectation, TrialsOn(runner))) {
+      expectation = nullptr;
+      continue;
+    }
+    Runs& runs = flight.runs[index];
+    for (int i = 0; i < runs.attempts.size(); ++i) {
+      if (Differs(*expectation, runs.attempts[i], runs.outputs[i]))
+        Contradict(flight.job, *expectation, runs.outputs[i], runs.attempts[i]);
+    }
   }
-  flight.ForEach([&](v1::Attempt& attempt, const std::string& output) {
-    if (Differs(*flight.expectation, attempt, output)) Contradict(flight.job, *flight.expectation, output, attempt);
-  });
 }
 
 void Executor::Finish(Flight& flight) {
   const v1::Task& task = flight.job.task;
-  const bool compared = flight.expectation != nullptr && flight.expectation->output;
   bool failed = false;
   bool sound = flight.build != nullptr && flight.build->ok();
-  flight.ForEach([&](v1::Attempt& attempt, const std::string&) {
-    failed |= IsFailure(attempt.outcome());
-    sound &= attempt.outcome() != v1::INFRASTRUCTURE;
-    if (compared && !attempt.ignored_directive()) attempt.clear_exit_status_only();
-  });
-  if (sound && (failed || task.confirming() || task.sample())) builds_.Keep(flight.job, flight.build);
   for (int i = 0; i < task.variants_size(); ++i) {
+    const bool compared = !flight.expectations.empty() &&
+                          flight.expectations[i] != nullptr &&
+                          flight.expectations[i]->output;
     v1::CellResult& cell = *flight.result.add_cells();
     cell.set_variant(task.variants(i));
     *cell.mutable_attempts() = std::move(flight.runs[i].attempts);
+    for (v1::Attempt& attempt : *cell.mutable_attempts()) {
+      failed |= IsFailure(attempt.outcome());
+      sound &= attempt.outcome() != v1::INFRASTRUCTURE;
+      if (compared && !attempt.ignored_directive())
+        attempt.clear_exit_status_only();
+    }
   }
+  if (sound && (failed || task.confirming() || task.sample()))
+    builds_.Keep(flight.job, flight.build);
   if (flight.made) {
     Enclose(flight.job, flight.result);
     // Only a program that fails is kept.
@@ -250,7 +294,9 @@ TrialFunction Executor::TrialsOn(Runner& runner) {
   return [this, &runner](const Job& job) {
     Flight flight{.job = job};
     if (!BuildFor(flight, runner)) return Trial{std::move(flight.runs[0])};
-    if (node_.gpus() == 0 || job.view().variant.mode() == "host") {
+    if (job.wanted && IsBuildFailure(*job.wanted)) {
+      flight.Ground(Unrun(node_, job, *flight.build, {}));
+    } else if (node_.gpus() == 0 || job.view().variant.mode() == "host") {
       RunStage(flight, -1, runner);
     } else {
       RunOnGpu(flight, static_cast<int>(trials_++ % node_.gpus()), runner);

@@ -83,7 +83,7 @@ class Reducer {
     if (order_.outcome() == v1::HANG) {
       v1::Program& program = *job.task.mutable_program();
       program.set_timeout_ms(
-          std::max<Duration>(job.view().RunLimit(program) / kHangShortening, 1s)
+          std::max<Duration>(job.view().RunLimit(program) / kHangShortening, 2s)
               .count());
     }
     return trial_(job);

@@ -11,16 +11,21 @@ constexpr std::size_t kMostAnswersKept = 256;
 // Nothing if the reference does not build this kind of program.
 std::optional<Job> ReferenceJob(const Job& job, int runs) {
   const std::shared_ptr<const OpenCampaign>& reference = job.open->reference;
-  for (int i = 0; reference != nullptr && i < reference->campaign.variants_size(); ++i) {
+  for (int i = 0;
+       reference != nullptr && i < reference->campaign.variants_size(); ++i) {
     const VariantView view(reference->campaign, i);
     if (view.platform.name() != job.view().platform.name() ||
-        view.RecipeFor(job.task.program().kind()) == nullptr || view.Exemption(job.task.program()))
+        view.RecipeFor(job.task.program().kind()) == nullptr ||
+        view.Exemption(job.task.program()))
       continue;
     Job own = TrialJob(job, reference, i, runs);
     own.task.set_shape(v1::SHORT);
     own.task.clear_limit_factor();
- own.keeps_output = true;
-own.wanted = v1::PASS;
+    Variables env = job.view().variant.env();
+    env.MergeFrom(job.task.program().env());
+    *own.task.mutable_program()->mutable_env() = env;
+    own.keeps_output = true;
+    own.wanted = v1::PASS;
     return own;
   }
   return std::nullopt;
@@ -35,22 +40,29 @@ Expectation Consult(const Job& job, const TrialFunction& trial) {
   }
   if (runs.first().outcome() == v1::HANG)
     return {Judgement{v1::SKIPPED, "it does not end with " + name}};
-  if (!runs.Passed() || !SameOutput(runs.outputs[0], runs.outputs[1])) return {};
-  return {.output = runs.outputs[0]};
+  if (!runs.Passed() || !SameOutput(runs.outputs[0], runs.outputs[1]))
+    return {};
+  return {.output = runs.outputs[0],
+          .rejects = !job.task.program().oracle().reject().empty()};
 }
 
 }  // namespace
 
-std::shared_ptr<const Expectation> References::Ask(const Job& job, const TrialFunction& trial) {
+std::shared_ptr<const Expectation> References::Ask(const Job& job,
+                                                   const TrialFunction& trial) {
   if (job.open->reference == nullptr) return nullptr;
   const v1::Oracle oracle = job.view().OracleFor(job.task.program());
   const std::optional<Job> own = ReferenceJob(job, /*runs=*/2);
-  if (!own || !oracle.expect().empty() || !oracle.pattern().empty()) return nullptr;
+  if (!own || !oracle.expect().empty() || !oracle.pattern().empty())
+    return nullptr;
 
-  const std::string key = absl::StrCat(job.open->id, " ", job.task.program().hash());
+  std::string key = absl::StrCat(job.open->id, " ", job.task.program().hash());
+  for (const v1::Variable& variable : job.view().variant.env())
+    key += variable.SerializeAsString();
   std::unique_lock lock(mutex_);
   const auto by_key = [&](const auto& entry) { return entry.first == key; };
-  if (const auto kept = std::ranges::find_if(answers_, by_key); kept != answers_.end()) {
+  if (const auto kept = std::ranges::find_if(answers_, by_key);
+      kept != answers_.end()) {
     const Answer answer = kept->second;
     lock.unlock();
     return answer.get();
@@ -76,31 +88,40 @@ std::string ReferenceProblem(const Job& canary, const TrialFunction& trial) {
   own->task.mutable_program()->clear_env();
   const v1::Attempt attempt = trial(*own).first();
   if (attempt.outcome() == v1::PASS) return "";
-  return absl::StrCat("the reference ", own->view().toolchain.name(), " fails its canary (",
-                      Name(attempt.outcome()), ": ", attempt.signature(), ")");
+  return absl::StrCat("the reference ", own->view().toolchain.name(),
+                      " fails its canary (", Name(attempt.outcome()), ": ",
+                      attempt.signature(), ")");
 }
 
-bool Differs(const Expectation& expectation, const v1::Attempt& attempt, const std::string& output) {
-  return expectation.output && attempt.outcome() == v1::PASS && attempt.exit_status_only() &&
-         !attempt.ignored_directive() && !SameOutput(output, *expectation.output);
+bool Differs(const Expectation& expectation, const v1::Attempt& attempt,
+             const std::string& output) {
+  return expectation.output && attempt.outcome() == v1::PASS &&
+         (attempt.exit_status_only() || expectation.rejects) &&
+         !attempt.ignored_directive() &&
+         !SameOutput(output, *expectation.output);
 }
 
-bool StillExpected(const Job& job, const Expectation& expectation, const TrialFunction& trial) {
+bool StillExpected(const Job& job, const Expectation& expectation,
+                   const TrialFunction& trial) {
   std::optional<Job> own = ReferenceJob(job, /*runs=*/1);
   if (!own || !expectation.output) return false;
   own->task.set_shape(v1::DEEP);
   const Trial again = trial(*own);
-  // A mishap is no reason to let a wrong answer pass; its confirmation asks again.
+  // A mishap is no reason to let a wrong answer pass; its confirmation asks
+  // again.
   return again.first().outcome() == v1::INFRASTRUCTURE ||
          (again.Passed() && SameOutput(again.outputs[0], *expectation.output));
 }
 
-void Contradict(const Job& job, const Expectation& expectation, const std::string& output, v1::Attempt& attempt) {
+void Contradict(const Job& job, const Expectation& expectation,
+                const std::string& output, v1::Attempt& attempt) {
   attempt.set_outcome(v1::WRONG_ANSWER);
-  attempt.set_signature("the output differs from that of " + job.open->reference->campaign.toolchains(0).name());
+  attempt.set_signature("the output differs from that of " +
+                        job.open->reference->campaign.toolchains(0).name());
   attempt.clear_exit_status_only();
   attempt.set_output(Abridge(output, kKeptOutputBytes));
-  attempt.set_reference_output(Abridge(expectation.output.value_or(""), kKeptOutputBytes));
+  attempt.set_reference_output(
+      Abridge(expectation.output.value_or(""), kKeptOutputBytes));
 }
 
 }  // namespace reprofarm

@@ -62,8 +62,8 @@ bool StartFast(const Node& node, const Job& job, Environment& env) {
 // True if further runs after this outcome would tell nothing.
 bool Enough(const Job& job, v1::Outcome outcome) {
  const v1::Task& task = job.task;
- if (outcome == v1::PASS) return false;
  if (job.wanted) return outcome != *job.wanted;
+  if (outcome == v1::PASS) return false;
   if (task.confirming()) return outcome == v1::INFRASTRUCTURE;
   return !task.sample() || !IsFailure(outcome);
 }
