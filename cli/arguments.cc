@@ -244,8 +244,9 @@ void AddCommands(CLI::App& app, Options& o) {
   AddSeeds(generate, o);
   generate.One("--site", o.site, "FILE", "For its generators");
 
-  Flags reduce(app, o, "reduce", "Shrink a finding to a small reproducer");
-  reduce.One("finding", o.subject, "FINDING", "A finding's id")->required();
+  Flags reduce(app, o, "reduce", "Shrink findings to small reproducers");
+  reduce.One("findings", o.paths, "FINDING", "Ids of one campaign's findings")
+      ->required();
   reduce.One("--name", o.name, "NAME",
              "The campaign (default: the latest that has the finding)");
   AddReduceTime(reduce, o);

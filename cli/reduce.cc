@@ -7,34 +7,43 @@
 #include "cli/site_loader.h"
 #include "report/cell_text.h"
 #include "report/list.h"
+#include "report/table.h"
 
 namespace reprofarm {
 namespace {
 
 constexpr Duration kAskEvery = 200ms;
 
-// The latest campaign that has the finding, unless --name chooses one.
+// The latest campaign that has the first finding, unless --name chooses one.
 absl::StatusOr<v1::ReduceRequest> PlanRequest(const Options& options,
                                               v1::Campaign& campaign) {
   ASSIGN_OR_RETURN(const Located located,
-                   LocateFinding(options, options.subject, options.name));
-  const Finding& finding = located.finding;
-  const Row& best =
-      BestRow(located.reader->campaign(), located.results, finding);
-  const Cell& cell = BestCell(best.cells, finding.id);
-  if (cell.assessment.verdict != Verdict::kConfirmed) {
-    return BadInput(
-        finding.id, " is ", Name(cell.assessment.verdict),
-        "; only a confirmed failure comes back surely enough to be reduced");
-  }
+                   LocateFinding(options, options.paths[0], options.name));
   campaign = located.reader->campaign();
   v1::ReduceRequest request;
   request.set_campaign(located.reader->record().id());
   ASSIGN_OR_RETURN(const Duration limit, ReductionLimit(options));
-  request.mutable_reducing()->set_time_ms(limit.count());
-  request.mutable_reducing()->add_findings(finding.id);
-  for (const std::string& id : finding.merged)
-    request.mutable_reducing()->add_findings(id);
+  v1::Reducing& reducing = *request.mutable_reducing();
+  reducing.set_time_ms(limit.count());
+  for (const std::string& id : options.paths) {
+    ASSIGN_OR_RETURN(const Finding* finding, MatchFinding(located.results, id));
+    if (finding == nullptr)
+      return BadInput("campaign ", campaign.name(),
+                      ", which has the first finding, has no finding \"", id,
+                      "\"");
+    const Verdict verdict =
+        BestCell(BestRow(campaign, located.results, *finding).cells,
+                 finding->id)
+            .assessment.verdict;
+    if (verdict != Verdict::kConfirmed) {
+      return BadInput(
+          finding->id, " is ", Name(verdict),
+          "; only a confirmed failure comes back surely enough to be reduced");
+    }
+    reducing.add_findings(finding->id);
+    for (const std::string& other : finding->merged)
+      reducing.add_findings(other);
+  }
   return request;
 }
 
@@ -70,7 +79,8 @@ absl::Status ReduceHere(const Options& options, const v1::Campaign& campaign,
                         [&](const Notice& notice) { console.Say(notice); }));
   CatchStopSignals();
   RETURN_IF_ERROR(coordinator->Listen(IsRemote(campaign)));
-  console.Say(absl::StrCat("reducing ", order.reducing().findings(0),
+  console.Say(absl::StrCat("reducing ",
+                           Some(ToStrings(order.reducing().findings()), 3),
                            " of campaign ", campaign.name()));
   RETURN_IF_ERROR(coordinator->StartReducing(order));
   return Conduct(*coordinator, {order.campaign()}, console);
@@ -95,18 +105,23 @@ absl::StatusOr<Exit> ReduceCommand(const Options& options) {
   ASSIGN_OR_RETURN(const auto reader,
                    CampaignReader::Open(ReaderFor(options), order.campaign()));
   ASSIGN_OR_RETURN(const Results results, reader->ReadResults());
-  ASSIGN_OR_RETURN(const Finding* finding,
-                   MatchFinding(results, order.reducing().findings(0)));
-  if (finding == nullptr)
-    return absl::AbortedError(
-        "the finding is gone; its evidence was set aside meanwhile");
-  ASSIGN_OR_RETURN(const std::string text,
-                   FindingText(*reader, results, *finding));
-  const v1::Program& best =
-      BestRow(reader->campaign(), results, *finding).program;
-  ASSIGN_OR_RETURN(const std::string source, ReproducerText(*reader, best));
-  Print(text + source);
-  return best.has_reduced() ? Exit::kClean : Exit::kIncomplete;
+  std::set<const Finding*> shown;
+  Exit exit = Exit::kClean;
+  for (const std::string& id : order.reducing().findings()) {
+    ASSIGN_OR_RETURN(const Finding* finding, MatchFinding(results, id));
+    if (finding == nullptr)
+      return absl::AbortedError(
+          id + " is gone; its evidence was set aside meanwhile");
+    if (!shown.insert(finding).second) continue;
+    ASSIGN_OR_RETURN(const std::string text,
+                     FindingText(*reader, results, *finding));
+    const v1::Program& best =
+        BestRow(reader->campaign(), results, *finding).program;
+    ASSIGN_OR_RETURN(const std::string source, ReproducerText(*reader, best));
+    Print(absl::StrCat(shown.size() > 1 ? "\n" : "", text, source));
+    if (!best.has_reduced()) exit = Exit::kIncomplete;
+  }
+  return exit;
 }
 
 }  // namespace reprofarm
