@@ -107,6 +107,7 @@ std::uint32_t Backlog::ToolchainOf(std::uint32_t variant) const {
 }
 
 void Backlog::RequestLoads(Effects& effects) {
+  ReviewVanguards(effects);
   for (std::size_t i = 0; i < lanes_.size(); ++i) {
     Lane& lane = lanes_[i];
     const bool wants = lane.unread > 0 && lane.fresh.size() < kLoadSize;
@@ -257,6 +258,7 @@ void Backlog::Reconsider(CellKey key, Effects& effects) {
                                "limit while they held it"),
                   effects);
   }
+  if (Defers(key, assessment)) return;
 
   Placement placement{.prefer = assessment.prefer,
                       .shun = cell.last_mishap_node.empty()

@@ -142,6 +142,12 @@ class Backlog {
     int workers_lost = 0;
   };
 
+  // The first cells of a generated group, which are confirmed for all of it.
+  struct Vanguard {
+    std::set<CellKey> cells;
+    bool ended = false;
+  };
+
   struct Pending {
     std::size_t lane = 0;
     v1::ReductionOrder order;
@@ -166,6 +172,9 @@ class Backlog {
                 Effects& effects);
   void Reconsider(CellKey key, Effects& effects);
   void ApplyPrecedents(std::uint32_t toolchain, Effects& effects);
+  // True if the cell is to wait, in no queue, for its group's vanguard.
+  bool Defers(CellKey key, const Assessment& cell);
+  void ReviewVanguards(Effects& effects);
   void Dequeue(CellKey key, ActiveCell& cell);
   void Settle(CellKey key, Verdict verdict);
   void Conclude(CellKey key, const Assessment& cell);
@@ -200,6 +209,9 @@ class Backlog {
   Precedents precedents_;
   // Cells that ended `incomplete`, and that a precedent would still settle.
   std::map<CellKey, Assessment> inferable_;
+  // By toolchain, outcome and signature.
+  std::map<std::tuple<std::uint32_t, v1::Outcome, std::string>, Vanguard>
+      vanguards_;
   NodeHealth health_;
   bool stale_ = false;
   bool abandoned_ = false;

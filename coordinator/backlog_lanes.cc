@@ -99,6 +99,11 @@ std::map<std::string, std::uint64_t> Backlog::Waiting() const {
   const auto leased = std::ranges::count_if(
       active_, [](const auto& entry) { return entry.second.leased; });
   if (leased > 0) waiting["leased to a worker"] = leased;
+  const auto deferred = std::ranges::count_if(active_, [](const auto& entry) {
+    return !entry.second.leased && !entry.second.queued;
+  });
+  if (deferred > 0)
+    waiting["waits for the first of its group to be confirmed"] = deferred;
   if (!reductions_.empty())
     waiting["being reduced, or waiting for that"] = reductions_.size();
   return waiting;
