@@ -15,6 +15,9 @@ constexpr std::size_t kMostNodesTried = 4;
 constexpr int kSampleTasks = 8;
 constexpr int kMostSamplesPerTask = 100;
 constexpr int kMostHangsSampled = 3;
+// Among many samples, a rare failure falls all on one side by luck. A factor is
+// named only if that is less likely than this.
+constexpr double kMostLuck = 0.001;
 
 bool Counts(const v1::Attempt& attempt) {
   return attempt.outcome() != v1::INFRASTRUCTURE && !attempt.set_aside();
@@ -37,6 +40,7 @@ struct NodeRecord {
 
   std::array<int, 2> tried{};
   std::array<int, 2> sampled{};
+  int evidence = 0;
   std::string driver;
 };
 
@@ -78,6 +82,8 @@ struct Census {
     nodes[setting.node()].driver = setting.driver();
     if (!is_evidence) return;
     ++evidence;
+    ++evidence_in[shape];
+    ++nodes[setting.node()].evidence;
     if (attempt.sample()) {
       ++samples;
       failed_samples += failed ? 1 : 0;
@@ -131,6 +137,7 @@ struct Census {
   int failed_samples = 0;
   std::map<std::pair<v1::Outcome, absl::string_view>, int> alike;
   std::vector<const v1::Attempt*> failures;
+  std::array<int, 2> evidence_in{};
   std::array<int, 2> failed_in{};
   NodeSet failing_nodes;
   NodeSet passing_nodes;
@@ -265,17 +272,35 @@ const v1::Attempt* Typical(const Census& census) {
   });
 }
 
+// True if failures that depend on nothing might well all lie among `side` of
+// the attempts.
+bool MayBeLuck(const Census& census, int side) {
+  double chance = 1;
+  for (int i = 0; i < census.Failures(); ++i)
+    chance *= static_cast<double>(side - i) / (census.evidence - i);
+  return census.samples > 0 && chance > kMostLuck;
+}
+
 void FindFactor(const Census& census, Assessment& cell) {
-  if (census.Spread() && !census.BothShapesFail()) {
+  const int shape = census.failed_in[v1::SHORT] > 0 ? v1::SHORT : v1::DEEP;
+  const std::string& node = *census.failing_nodes.begin();
+  const std::string& driver = *census.failing_drivers.begin();
+  int with_driver = 0;
+  for (const auto& [name, record] : census.nodes)
+    with_driver += record.driver == driver ? record.evidence : 0;
+  if (census.Spread() && !census.BothShapesFail() &&
+      !MayBeLuck(census, census.evidence_in[shape])) {
     cell.factor = "build_dir";
-    cell.side = census.failed_in[v1::SHORT] > 0 ? "short" : "deep";
-  } else if (census.failing_nodes.size() > 1 && census.DriverSeparates()) {
+    cell.side = shape == v1::SHORT ? "short" : "deep";
+  } else if (census.failing_nodes.size() > 1 && census.DriverSeparates() &&
+             !MayBeLuck(census, with_driver)) {
     cell.factor = "driver";
-    cell.side = *census.failing_drivers.begin();
+    cell.side = driver;
   } else if (census.failing_nodes.size() == 1 &&
-             census.passing_nodes != census.failing_nodes) {
+             census.passing_nodes != census.failing_nodes &&
+             !MayBeLuck(census, census.nodes.at(node).evidence)) {
     cell.factor = "node";
-    cell.side = *census.failing_nodes.begin();
+    cell.side = node;
   }
 }
 
