@@ -80,9 +80,14 @@ bool SameOrSimpler(const std::string& simpler, const std::string& original) {
 }
 
 std::string ConstructsOf(absl::string_view source, const std::string& path) {
-  const SourceText text = SplitSource(source, path);
+  // Where Fortran breaks a line says nothing about the construct.
+  static const RE2 kContinued(
+      R"(&[^\n]*\n(?:omp|acc) *&?|\n(?:omp|acc)[^\s\w])", BytePatterns());
+  std::string directives = SplitSource(source, path).directives;
+  if (LanguageOf(path) == "fortran")
+    RE2::GlobalReplace(&directives, kContinued, " ");
   Strings constructs;
-  for (const absl::string_view line : Lines(text.directives)) {
+  for (const absl::string_view line : Lines(directives)) {
     const std::string words = DirectiveAt(absl::StrCat("#pragma ", line), 0);
     if (!words.empty() && words.substr(3, 5) != " end " &&
         !Contains(constructs, words))
