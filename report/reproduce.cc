@@ -4,6 +4,7 @@
 #include "absl/strings/str_replace.h"
 #include "base/status.h"
 #include "configs/embedded.h"
+#include "core/difference.h"
 #include "core/outcome.h"
 #include "report/cell_text.h"
 
@@ -39,24 +40,22 @@ std::string Check(bool must_match, const std::string& options,
                       ShellQuote(why), "; fi\n");
 }
 
-std::string Checks(const VariantView& view, const v1::Program& program,
-                   const v1::Attempt& typical) {
-  v1::Oracle oracle = view.OracleFor(program);
-  // Against a reference: the first line that is missing, or else the first one
-  // too many.
-  const std::vector<absl::string_view> printed = Lines(typical.output());
-  for (const absl::string_view line : Lines(typical.reference_output())) {
-    if (Contains(printed, line) || Tokens(line).empty()) continue;
-    oracle.add_expect(std::string(line));
-    break;
+std::string CheckLine(const Difference& difference) {
+  if (!difference.expected) {
+    return absl::StrCat(
+        "  if [ -n \"$(sed -n ", difference.line,
+        "= run.log)\" ]; then fail 'it prints more than the reference'; fi\n");
   }
-  for (const absl::string_view line : printed) {
-    if (!oracle.expect().empty() || typical.reference_output().empty()) break;
-    if (!Contains(Lines(typical.reference_output()), line)) {
-      oracle.add_reject("^" + RE2::QuoteMeta(Piece(line)) + "$");
-      break;
-    }
-  }
+  return absl::StrCat(
+      "  if ! sed -n ", difference.line, "p run.log | grep -aqFx -e ",
+      ShellQuote(*difference.expected), "; then fail ",
+      ShellQuote(absl::StrCat("expected as line ", difference.line, ": ",
+                              *difference.expected)),
+      "; fi\n");
+}
+
+std::string Checks(const VariantView& view, const v1::Program& program) {
+  const v1::Oracle oracle = view.OracleFor(program);
   const bool offloading = view.Offloads(program);
   std::string text =
       Check(false, "P",
@@ -129,6 +128,7 @@ std::string ReproduceScript(const VariantView& view, const Judged& judged,
   Apply(view.toolchain.env(), build_env);
   const int factor = view.campaign.confirm().hang_factor();
   const bool steady = assessment.failures == assessment.evidence;
+  const std::optional<Difference> difference = DifferenceIn(typical);
   const std::string_view skeleton =
       EmbeddedFiles().at("bundle/reproduce.sh.in");
   return absl::StrReplaceAll(
@@ -155,7 +155,10 @@ std::string ReproduceScript(const VariantView& view, const Judged& judged,
         absl::StrCat(Seconds(view.RunLimit(program) * factor))},
        {"@TRIES@",
         absl::StrCat(steady ? 1 : 2 * view.campaign.confirm().max_attempts())},
-       {"@CHECKS@", Checks(view, program, typical)}});
+       // A reference's output is compared with standard output alone.
+       {"@ERRORS@", difference ? "run-errors.log" : "&1"},
+       {"@CHECKS@",
+        Checks(view, program) + (difference ? CheckLine(*difference) : "")}});
 }
 
 }  // namespace reprofarm

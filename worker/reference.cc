@@ -1,6 +1,7 @@
 #include "worker/reference.h"
 
 #include "absl/strings/str_cat.h"
+#include "core/difference.h"
 #include "core/outcome.h"
 
 namespace reprofarm {
@@ -115,13 +116,9 @@ bool StillExpected(const Job& job, const Expectation& expectation,
 
 void Contradict(const Job& job, const Expectation& expectation,
                 const std::string& output, v1::Attempt& attempt) {
-  attempt.set_outcome(v1::WRONG_ANSWER);
-  attempt.set_signature("the output differs from that of " +
-                        job.open->reference->campaign.toolchains(0).name());
-  attempt.clear_exit_status_only();
-  attempt.set_output(Abridge(output, kKeptOutputBytes));
-  attempt.set_reference_output(
-      Abridge(expectation.output.value_or(""), kKeptOutputBytes));
+  RecordDifference(job.open->reference->campaign.toolchains(0).name(),
+                   expectation.output.value_or(""), output, kKeptOutputBytes,
+                   attempt);
 }
 
 }  // namespace reprofarm

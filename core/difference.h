@@ -1,0 +1,28 @@
+// Where a program's output departs from that of its reference.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "proto/model.pb.h"
+
+namespace reprofarm {
+
+// Makes `attempt` a wrong answer that holds both outputs. Of long ones it keeps
+// what follows their equal lines, so that the cut does not hide the difference.
+void RecordDifference(const std::string& reference, const std::string& expected,
+                      const std::string& output, std::size_t most_bytes,
+                      v1::Attempt& attempt);
+
+struct Difference {
+  // From 1.
+  std::size_t line = 0;
+  // Nothing if the reference's output ends before it.
+  std::optional<std::string> expected;
+};
+
+// Nothing unless RecordDifference has made the attempt.
+std::optional<Difference> DifferenceIn(const v1::Attempt& attempt);
+
+}  // namespace reprofarm
