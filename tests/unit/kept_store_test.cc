@@ -1,5 +1,5 @@
 // tests/stores holds, for each schema version, a store that a release wrote and
-// the export that it gave. Both stay as they are for ever.
+// the exports of its campaigns. Both stay as they are for ever.
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
@@ -28,11 +28,12 @@ std::unique_ptr<Store> OpenCopy(int version, const TempFolder& folder) {
   return Store::Open(copy).value();
 }
 
-std::unique_ptr<CampaignReader> ReaderOf(Store& store) {
+std::unique_ptr<CampaignReader> ReaderOf(Store& store,
+                                         const std::string& name = "kept") {
   const auto read = [&store](const v1::ReadRequest& request) {
     return store.Answer(request);
   };
-  return CampaignReader::Open(read, "kept").value();
+  return CampaignReader::Open(read, name).value();
 }
 
 TEST(KeptStores, OneOfEveryVersionOpensWhole) {
@@ -46,6 +47,9 @@ TEST(KeptStores, OneOfEveryVersionOpensWhole) {
 
     std::ostringstream out;
     ASSERT_TRUE(ExportJsonl(*reader, out).ok());
+    if (version >= 2) {
+      ASSERT_TRUE(ExportJsonl(*ReaderOf(*store, "generated"), out).ok());
+    }
     const std::string exported = out.str();
     const std::string expected = ReadFile(kept + ".jsonl").value();
     ASSERT_EQ(Lines(exported).size(), Lines(expected).size());
@@ -57,6 +61,19 @@ TEST(KeptStores, OneOfEveryVersionOpensWhole) {
     EXPECT_THAT(reader->File(program.files(0).hash()).value(),
                 testing::HasSubstr("sum=4"));
   }
+}
+
+TEST(KeptStores, AReductionKeepsItsReproducer) {
+  const TempFolder folder =
+      TempFolder::Make(testing::TempDir(), "kept-").value();
+  const auto store = OpenCopy(2, folder);
+  const auto reader = ReaderOf(*store, "generated");
+  EXPECT_THAT(reader->record().reductions(), testing::SizeIs(1));
+  const Results results = reader->ReadResults().value();
+  const v1::Program& best =
+      BestRow(reader->campaign(), results, results.findings.at(0)).program;
+  EXPECT_EQ(Lines(reader->File(best.files(0).hash()).value()).size(),
+            best.reduced().lines());
 }
 
 TEST(KeptStores, QuarantineReachesAnInterruptedCampaignButNotAFinishedOne) {

@@ -1,0 +1,164 @@
+// Reductions as the scheduler's work.
+#include "core/findings.h"
+#include "tests/unit/scheduling.h"
+
+namespace reprofarm {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Property;
+using ::testing::SizeIs;
+
+class Reductions : public Scheduling {
+ protected:
+  Reductions() {
+    outcome_ = v1::WRONG_ANSWER;
+    grouped_ = true;
+    reducing_.set_all(true);
+    reducing_.set_time_ms(Duration(10min).count());
+  }
+
+  bool HoldsAReduction(WorkerId id) const {
+    return std::ranges::any_of(workers_.at(id).inbox.tasks(),
+                               &v1::Task::has_reduce);
+  }
+
+  // The next `count` workers that are sent a reduction die.
+  void KillReducers(int count) {
+    act_ = [this, count](WorkerId id) {
+      if (killed_ == count || !HoldsAReduction(id)) return Work(id);
+      ++killed_;
+      Kill(id);
+    };
+  }
+
+  // A new coordinator, with the same store.
+  void Restart() {
+    scheduler_.emplace(SchedulerOptions{.seed = 1'000'000});
+    workers_.clear();
+    queue_.clear();
+    ended_ = false;
+    Start(programs_, 1);
+  }
+
+  int killed_ = 0;
+};
+
+TEST_F(Reductions, ThreeOfAGroupAreConfirmedAndReduced) {
+  Start(200, 2);
+  RunFor(5h);
+  EXPECT_TRUE(ended_);
+  EXPECT_THAT(record_.reductions(), SizeIs(3));
+  EXPECT_EQ(Settled(Verdict::kConfirmed), 3U);
+  EXPECT_EQ(Settled(Verdict::kInferred), 197U);
+  // Each of the three is also repeated, rebuilt and tried on a second node.
+  EXPECT_EQ(tasks_, 200 + 3 * 3);
+}
+
+TEST_F(Reductions, TheRestOfAGroupIsConfirmedIfItsFirstThreeAreNot) {
+  act_ = [this](WorkerId id) {
+    Work(id);
+    for (std::uint64_t program = 0; program < 3; ++program) {
+      if (!stored_[{program, 0}].empty()) passing_.insert(program);
+    }
+  };
+  Start(20, 2);
+  RunFor(5h);
+  EXPECT_TRUE(ended_);
+  EXPECT_EQ(Settled(Verdict::kUnreproduced), 3U);
+  EXPECT_EQ(Settled(Verdict::kConfirmed) + Settled(Verdict::kInferred), 17U);
+}
+
+TEST_F(Reductions, AGroupWithoutASecondNodeEndsIncomplete) {
+  up_ = {"n1"};
+  Start(20, 1);
+  RunFor(20h);
+  EXPECT_TRUE(ended_);
+  EXPECT_EQ(Settled(Verdict::kIncomplete), 20U);
+}
+
+TEST_F(Reductions, EachUngroupedFindingGetsItsOwn) {
+  grouped_ = false;
+  Start(5, 2);
+  RunFor(5h);
+  EXPECT_THAT(record_.reductions(), SizeIs(5));
+}
+
+TEST_F(Reductions, AProgramThatFailsInTwoVariantsIsReducedOnce) {
+  Start(1, 2, {.opts = {"-O0", "-O2"}});
+  RunFor(5h);
+  EXPECT_EQ(Settled(Verdict::kConfirmed), 2U);
+  EXPECT_THAT(record_.reductions(), SizeIs(1));
+}
+
+TEST_F(Reductions, AKnownFindingIsLeftAloneUnlessNamed) {
+  const std::string id =
+      FindingId("gcc", {.outcome = v1::WRONG_ANSWER, .grouped = true}, "");
+  reducing_.add_known(id);
+  Start(1, 1);
+  RunFor(5h);
+  EXPECT_THAT(record_.reductions(), IsEmpty());
+  reducing_.add_findings(id);
+  Restart();
+  RunFor(5h);
+  EXPECT_THAT(record_.reductions(), SizeIs(1));
+}
+
+TEST_F(Reductions, ThatOfALostWorkerGoesToAnother) {
+  KillReducers(2);
+  Start(1, 1);
+  RunFor(5h);
+  EXPECT_TRUE(ended_);
+  EXPECT_EQ(killed_, 2);
+  EXPECT_THAT(record_.reductions(),
+              ElementsAre(Property(&v1::Reduction::problem, "")));
+}
+
+TEST_F(Reductions, OneThatKillsEveryWorkerIsGivenUpAndTheVerdictStays) {
+  KillReducers(100);
+  Start(1, 1);
+  RunFor(5h);
+  EXPECT_TRUE(ended_);
+  EXPECT_EQ(Settled(Verdict::kConfirmed), 1U);
+  EXPECT_THAT(record_.reductions(),
+              ElementsAre(Property(&v1::Reduction::problem,
+                                   HasSubstr("3 workers died"))));
+}
+
+TEST_F(Reductions, ARestartDoesOnlyThoseThatHadNotEnded) {
+  act_ = [this](WorkerId id) {
+    if (record_.reductions().empty()) Work(id);
+  };
+  Start(20, 1);
+  RunFor(10min);
+  ASSERT_FALSE(ended_);
+  ASSERT_THAT(record_.reductions(), SizeIs(1));
+  KillReducers(0);
+  Restart();
+  RunFor(5h);
+  EXPECT_TRUE(ended_);
+  std::set<std::uint64_t> programs;
+  for (const v1::Reduction& one : record_.reductions())
+    programs.insert(one.program());
+  EXPECT_THAT(programs, SizeIs(3));
+  EXPECT_THAT(record_.reductions(), SizeIs(3));
+}
+
+TEST_F(Reductions, OneIsGivenNoMoreTimeThanItsPilotHas) {
+  reducing_.set_time_ms(Duration(10h).count());
+  std::vector<std::int64_t> limits;
+  act_ = [&](WorkerId id) {
+    for (const v1::Task& task : workers_.at(id).inbox.tasks()) {
+      if (task.has_reduce()) limits.push_back(task.reduce().time_ms());
+    }
+    Work(id);
+  };
+  Start(1, 1);
+  RunFor(5h);
+  EXPECT_THAT(limits, ElementsAre(testing::Lt(Duration(1h).count())));
+}
+
+}  // namespace
+}  // namespace reprofarm
