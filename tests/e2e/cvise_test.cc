@@ -30,7 +30,7 @@ std::string LongProgram(const std::string& middle) {
   for (int i = 1; i <= 32; ++i) {
     if (i == 16) text += middle;
     absl::SubstituteAndAppend(&text, R"(static int step$0(int x) {
-  int y = step$1(x) % 100;
+  int y = step0(x) % 100;
   if (y > $0) y -= $1;
   return y + $0;
 }
@@ -45,6 +45,14 @@ std::string LongProgram(const std::string& middle) {
 using RealCrash = Farm;
 
 TEST_F(RealCrash, ShrinksToTwentyLinesAndDoesNotDriftToASecondOne) {
+  // The real C-Vise, less the passes that spend minutes on single tokens.
+  Write("passes.json", R"({"first": [{"pass": "blank"}],
+      "main": [{"pass": "lines", "arg": "0"}], "last": [{"pass": "indent", "arg": "final"}]})");
+  WriteScript(
+      "bin/cvise",
+      absl::StrCat("exec ", FindProgram("cvise", env()), " --pass-group-file ",
+                   Path("passes.json").string(), " \"$@\""));
+  env()["PATH"] = absl::StrCat(Path("bin").string(), ":", env().at("PATH"));
   Write("programs/both.c",
         LongProgram(std::string(kSecondCrash) + kFirstCrash));
   Write("programs/second.c", LongProgram(kSecondCrash));
@@ -55,8 +63,7 @@ TEST_F(RealCrash, ShrinksToTwentyLinesAndDoesNotDriftToASecondOne) {
               testing::Each(Has(R"({"outcome": "compiler_crash"})")));
   ASSERT_NE(both.at("signature"), second.at("signature"));
 
-  const Result reduced =
-      Call({"reduce", both.at("finding"), "--reduce-time", "100s"});
+  const Result reduced = Call({"reduce", both.at("finding")});
   ASSERT_THAT(reduced, AllOf(Exits(0), Prints("#pragma acc"),
                              Not(Prints("trampoline"))));
   const Json cell =
