@@ -6,23 +6,28 @@
 namespace reprofarm {
 namespace {
 
-// The rest of a task's samples go back, so that a pilot's end takes little with it.
+// The rest of a task's samples go back, so that a pilot's end takes little with
+// it.
 constexpr Duration kLongestSampling = 1min;
 
-void Record(const Job& job, const Judgement& judgement, const Completed& done, v1::Attempt& attempt) {
+void Record(const Job& job, const Judgement& judgement, const Completed& done,
+            v1::Attempt& attempt) {
   attempt.set_outcome(judgement.outcome);
   attempt.set_signature(judgement.signature);
   attempt.set_generic(judgement.generic);
   attempt.set_exit_status_only(judgement.exit_status_only);
-  if (done.status.ending == Ending::kExited) attempt.set_exit_code(done.status.code);
-  if (done.status.ending == Ending::kSignalled) attempt.set_signal(done.status.code);
+  if (done.status.ending == Ending::kExited)
+    attempt.set_exit_code(done.status.code);
+  if (done.status.ending == Ending::kSignalled)
+    attempt.set_signal(done.status.code);
   if (judgement.outcome == v1::PASS) return;
   attempt.set_output(Abridge(done.Output(), kKeptOutputBytes));
   if (const v1::Program& program = job.task.program(); program.has_origin())
     PlaceFailure(program.origin().generator(), done, attempt);
 }
 
-v1::Attempt BlankAttempt(const Node& node, const Job& job, const Build& build, int gpu) {
+v1::Attempt BlankAttempt(const Node& node, const Job& job, const Build& build,
+                         int gpu) {
   v1::Attempt attempt;
   attempt.set_lease(job.task.lease());
   v1::Setting& setting = *attempt.mutable_setting();
@@ -47,12 +52,18 @@ bool MayOverlap(const Job& job) {
   });
 }
 
-// Only for the one first run of a cell, whose failure will be tried again without it.
+// Only for a cell's one first run and for a reduction's candidates, since
+// either is tried again without it.
 bool StartFast(const Node& node, const Job& job, Environment& env) {
   const Variables& variables = node.platform().fast_start();
   const v1::Task& task = job.task;
-  if (variables.empty() || job.canary || task.confirming() || task.sample() || task.program().first_runs() > 1 ||
-      std::ranges::any_of(variables, [&](const v1::Variable& one) { return env.contains(one.name()); }) ||
+  const bool first = !job.canary && !task.confirming() && !task.sample() &&
+                     task.program().first_runs() <= 1;
+  const bool candidate = job.wanted && IsFailure(*job.wanted);
+  if (variables.empty() || !(first || candidate) ||
+      std::ranges::any_of(
+          variables,
+          [&](const v1::Variable& one) { return env.contains(one.name()); }) ||
       MayOverlap(job))
     return false;
   Apply(variables, env);
@@ -61,8 +72,8 @@ bool StartFast(const Node& node, const Job& job, Environment& env) {
 
 // True if further runs after this outcome would tell nothing.
 bool Enough(const Job& job, v1::Outcome outcome) {
- const v1::Task& task = job.task;
- if (job.wanted) return outcome != *job.wanted;
+  const v1::Task& task = job.task;
+  if (job.wanted) return outcome != *job.wanted;
   if (outcome == v1::PASS) return false;
   if (task.confirming()) return outcome == v1::INFRASTRUCTURE;
   return !task.sample() || !IsFailure(outcome);
@@ -70,14 +81,16 @@ bool Enough(const Job& job, v1::Outcome outcome) {
 
 }  // namespace
 
-v1::Attempt Unrun(const Node& node, const Job& job, const Build& build, const Judgement& judgement) {
+v1::Attempt Unrun(const Node& node, const Job& job, const Build& build,
+                  const Judgement& judgement) {
   v1::Attempt attempt = BlankAttempt(node, job, build, -1);
   attempt.set_limit_ms(build.limit_ms);
   Record(job, judgement, build.log, attempt);
   return attempt;
 }
 
-Runs RunVariant(const Node& node, const Job& job, Build& build, std::uint32_t variant, int gpu, Runner& runner) {
+Runs RunVariant(const Node& node, const Job& job, Build& build,
+                std::uint32_t variant, int gpu, Runner& runner) {
   const v1::Task& task = job.task;
   const v1::Program& program = task.program();
   const VariantView view(job.open->campaign, variant);
@@ -96,7 +109,8 @@ Runs RunVariant(const Node& node, const Job& job, Build& build, std::uint32_t va
   command.limits.one_stream = !oracle.pattern().empty();
   command.env["TMPDIR"] = build.folder;
   node.PrepareRun(gpu, command.env);
-  for (const auto& [name, value] : view.RunEnvironment(program)) command.env[name] = value;
+  for (const auto& [name, value] : view.RunEnvironment(program))
+    command.env[name] = value;
   const bool fast = gpu >= 0 && StartFast(node, job, command.env);
   const Circumstances circumstances{.own_names = [&] { return job.Names(); },
                                     .mode = view.variant.mode(),
@@ -105,7 +119,9 @@ Runs RunVariant(const Node& node, const Job& job, Build& build, std::uint32_t va
 
   const bool first = !task.confirming() && !task.sample();
   const Instant began = Now();
-  for (int index = 0; index < std::max(task.runs(), first ? program.first_runs() : 0); ++index) {
+  for (int index = 0;
+       index < std::max(task.runs(), first ? program.first_runs() : 0);
+       ++index) {
     build.Tidy();
     v1::Attempt& attempt = *runs.attempts.Add();
     attempt = BlankAttempt(node, job, build, gpu);
@@ -114,12 +130,15 @@ Runs RunVariant(const Node& node, const Job& job, Build& build, std::uint32_t va
     attempt.set_ran(true);
     attempt.set_run_ms(run.status.elapsed_ms);
     attempt.set_limit_ms(command.limits.time_ms);
-    attempt.set_shared_gpu(gpu >= 0 && !task.confirming() && node.platform().runs_per_gpu() > 1);
+    attempt.set_shared_gpu(gpu >= 0 && !task.confirming() &&
+                           node.platform().runs_per_gpu() > 1);
     attempt.set_sample(task.sample());
     attempt.set_fast_start(fast);
-    Record(job, job.toolchain().triage().Run(run, oracle, circumstances), run, attempt);
+    Record(job, job.toolchain().triage().Run(run, oracle, circumstances), run,
+           attempt);
     const v1::Outcome outcome = attempt.outcome();
-    runs.outputs.push_back(outcome == v1::PASS && job.keeps_output ? std::move(run.out) : "");
+    runs.outputs.push_back(
+        outcome == v1::PASS && job.keeps_output ? std::move(run.out) : "");
     if (Enough(job, outcome)) break;
     if (task.sample() && Now() - began > kLongestSampling) break;
   }

@@ -1,0 +1,9 @@
+add_executable(reprofarm-bench bench.cc cluster.cc coordinator.cc crowd.cc local.cc main.cc suite.cc)
+target_link_libraries(reprofarm-bench PRIVATE
+  reprofarm_coordinator reprofarm_report reprofarm_warnings)
+add_dependencies(reprofarm-bench reprofarm)
+
+# Small sizes show that the benchmarks still run to their end. They assert no speed.
+foreach(name small empty crowd million cluster)
+  add_test(NAME Bench.${name}RunsAtAHundredthOfItsSize COMMAND reprofarm-bench ${name} 0.01)
+endforeach()
