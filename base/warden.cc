@@ -99,21 +99,28 @@ class Job {
  private:
   // Returns errno if the command could not be started.
   int Start(const Frame& argv, const Frame& env) {
-    Pipe failure;
-    pid_ = fork();
-    if (pid_ < 0) return errno;
-    if (pid_ == 0) {
-      Exec(argv, env);
-      const int error = errno;
-      _exit(write(failure.ends[1], &error, sizeof error) < 0 ? 126 : 127);
+    const std::vector<char*> words = Pointers(argv);
+    const std::vector<char*> variables = Pointers(env);
+    // The child borrows this process's memory until it has started the command,
+    // which costs a fraction of a copy.
+    volatile int error = 0;
+    // It only makes system calls.
+    // NOLINTBEGIN(clang-analyzer-*fork)
+    const pid_t pid = vfork();
+    if (pid == 0) {
+      Exec(words.data(), variables.data());
+      error = errno;
+      _exit(127);
     }
+    // NOLINTEND(clang-analyzer-*fork)
+    if (pid < 0) return errno;
+    pid_ = pid;
     running_ = true;
-    for (Pipe* pipe : {&failure, &out_, &err_}) pipe->Close(1);
-    failure.Read();
-    return failure.text.empty() ? 0 : FromBytes<int>(failure.text);
+    for (Pipe* pipe : {&out_, &err_}) pipe->Close(1);
+    return error;
   }
 
-  void Exec(const Frame& argv, const Frame& env) {
+  void Exec(char* const* argv, char* const* env) const {
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigset_t none;
@@ -128,7 +135,7 @@ class Job {
     dup2(out_.ends[1], STDOUT_FILENO);
     dup2((limits_.one_stream ? out_ : err_).ends[1], STDERR_FILENO);
     if (!folder_.empty() && chdir(folder_.c_str()) != 0) return;
-    execve(executable_.c_str(), Pointers(argv).data(), Pointers(env).data());
+    execve(executable_.c_str(), argv, env);
   }
 
   ProcessStatus Watch() {

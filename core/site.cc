@@ -106,6 +106,8 @@ void ReadGpuKeys(TomlReader& reader, const Site& site, PlatformConfig& config) {
   reader.GetPattern("model", *platform.mutable_model());
   reader.GetChoices("modes", config.modes, "mode", Modes());
   reader.Get("setup", *platform.mutable_setup());
+  GetNumber(reader, "runs_per_gpu", platform, &v1::Platform::set_runs_per_gpu,
+            1);
   if (bool fast = true; reader.Get("fast_start", fast) && !fast)
     platform.clear_fast_start();
 }
@@ -253,8 +255,7 @@ void ReadPlatform(TomlReader& reader, const Strings& toolchains, Site& site) {
   ReadGpuKeys(reader, site, config);
   reader.Get("scratch", *platform.mutable_scratch());
   GetNumber(reader, "jobs", platform, &v1::Platform::set_jobs, 1);
-  GetNumber(reader, "runs_per_gpu", platform, &v1::Platform::set_runs_per_gpu,
-            1);
+
   if (bool manual = false; reader.Get("manual", manual)) {
     platform.set_manual(manual);
   }

@@ -53,8 +53,8 @@ Executor::Executor(const Node& node)
     : node_(node),
       builds_(node.scratch()),
       gpu_locks_(node.gpus()),
-      gpus_(gpu_slots()),
-      cores_(node.cores()) {}
+      gpus_(gpu_slots(), node.gpus()),
+      cores_(node.cores(), node.cores()) {}
 
 Executor::~Executor() {
   // A check on a core may be waiting for a GPU on which a program hangs.
@@ -63,19 +63,17 @@ Executor::~Executor() {
   gpus_.Stop();
 }
 
-int Executor::gpu_slots() const {
-  return node_.gpus() * std::max(node_.platform().runs_per_gpu(), 1);
-}
+int Executor::gpu_slots() const { return node_.gpus() * node_.runs_per_gpu(); }
 
 v1::Usage Executor::TakeUsage() {
   const Slots::Usage cores = cores_.TakeUsage();
   const Slots::Usage gpus = gpus_.TakeUsage();
-  const int share = std::max(node_.platform().runs_per_gpu(), 1);
+
   v1::Usage usage;
   usage.set_core_busy_ms(cores.busy.count());
   usage.set_core_idle_ms(cores.idle.count());
-  usage.set_gpu_busy_ms(gpus.busy.count() / share);
-  usage.set_gpu_idle_ms(gpus.idle.count() / share);
+  usage.set_gpu_busy_ms(gpus.busy.count());
+  usage.set_gpu_idle_ms(gpus.idle.count());
   return usage;
 }
 
@@ -200,9 +198,11 @@ void Executor::BuildStage(const std::shared_ptr<Flight>& flight,
 void Executor::RunOnGpu(Flight& flight, int gpu, Runner& runner) {
   GpuLock& lock = gpu_locks_[gpu];
   std::unique_lock turn(lock.turn);
-  // A reduction's result is confirmed later, so its trials may share a GPU where first runs do.
+  // A reduction's result is confirmed later, so its trials may share a GPU
+  // where first runs do.
   const std::optional<v1::Outcome>& wanted = flight.job.wanted;
-  const bool shares = wanted && IsFailure(*wanted) && wanted != v1::HANG && node_.platform().runs_per_gpu() > 1;
+  const bool shares = wanted && IsFailure(*wanted) && wanted != v1::HANG &&
+                      node_.runs_per_gpu() > 1;
   if (flight.job.task.confirming() && !shares) {
     const std::lock_guard alone(lock.use);
     RunStage(flight, gpu, runner);

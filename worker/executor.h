@@ -24,6 +24,10 @@ class Executor {
   ~Executor();
 
   int gpu_slots() const;
+  // True if several jobs wait for each core.
+  bool HasPlenty() {
+    return cores_.Waiting() >= 4 * static_cast<std::size_t>(node_.cores());
+  }
   // Since the last call.
   v1::Usage TakeUsage();
 
@@ -59,7 +63,7 @@ class Executor {
   void Finish(Flight& flight);
   TrialFunction TrialsOn(Runner& runner);
 
-const Node& node_;
+  const Node& node_;
   Builds builds_;
   References references_;
   std::atomic<unsigned> trials_ = 0;

@@ -9,7 +9,6 @@ namespace {
 constexpr Duration kHeartbeat = 1s;
 constexpr Duration kLongestPause = 3s;
 constexpr Duration kFarewell = 2s;
-constexpr std::size_t kBatchBytes = 4 << 20;
 
 }  // namespace
 

@@ -12,6 +12,9 @@
 
 namespace reprofarm {
 
+// Messages are joined until they are this long.
+inline constexpr std::size_t kBatchBytes = 4 << 20;
+
 // A worker's connection to its coordinator. It dials again whenever the stream
 // ends, reading the credentials file afresh, and it sends heartbeats.
 class Link {

@@ -65,8 +65,8 @@ absl::StatusOr<GpuReport> ProbeGpus(const std::string& api,
         nlohmann::json::parse(std::string(Lines(done.out).back()));
     GpuReport report{.driver = json.at("driver")};
     for (const auto& gpu : json.at("devices")) {
-      report.gpus.push_back(
-          {gpu.at("name"), gpu.at("arch"), gpu.at("uuid"), gpu.at("error")});
+      report.gpus.push_back({gpu.at("name"), gpu.at("arch"), gpu.at("uuid"),
+                             gpu.at("error"), gpu.at("exclusive")});
     }
     return report;
   } catch (const nlohmann::json::exception& error) {
@@ -156,6 +156,12 @@ absl::Status Node::CheckGpus(const GpuReport& report) const {
 int Node::cores() const {
   if (platform_.jobs() > 0) return platform_.jobs();
   return platform_.has_slurm() ? platform_.slurm().cpus() : UsableCores();
+}
+
+int Node::runs_per_gpu() const {
+  return std::ranges::any_of(report_.gpus, &Gpu::exclusive)
+             ? 1
+             : std::max(platform_.runs_per_gpu(), 1);
 }
 
 std::string Node::Hardware() const {

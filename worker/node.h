@@ -16,6 +16,7 @@ struct Gpu {
   std::string uuid;
   // Why it failed the helper's check; empty if it passed.
   std::string error;
+  bool exclusive = false;
 };
 
 struct GpuReport {
@@ -44,6 +45,8 @@ class Node {
   int cores() const;
   int gpus() const { return static_cast<int>(report_.gpus.size()); }
   std::string Hardware() const;
+  // 1 if its GPUs take one process at a time, whatever the platform says.
+  int runs_per_gpu() const;
 
   // Asks the helper again whether all of its GPUs are there and sound.
   absl::Status Recheck(Runner& runner) const;

@@ -131,7 +131,7 @@ Runs RunVariant(const Node& node, const Job& job, Build& build,
     attempt.set_run_ms(run.status.elapsed_ms);
     attempt.set_limit_ms(command.limits.time_ms);
     attempt.set_shared_gpu(gpu >= 0 && !task.confirming() &&
-                           node.platform().runs_per_gpu() > 1);
+                           node.runs_per_gpu() > 1);
     attempt.set_sample(task.sample());
     attempt.set_fast_start(fast);
     Record(job, job.toolchain().triage().Run(run, oracle, circumstances), run,

@@ -2,7 +2,7 @@
 
 namespace reprofarm {
 
-Slots::Slots(int count) : runners_(count) {
+Slots::Slots(int count, int devices) : devices_(devices), runners_(count) {
   for (int slot = 0; slot < count; ++slot) {
     threads_.emplace_back(&Slots::Serve, this, slot);
   }
@@ -14,11 +14,17 @@ void Slots::Add(bool urgent, Work work) {
   changed_.notify_one();
 }
 
+std::size_t Slots::Waiting() {
+  const std::lock_guard lock(mutex_);
+  return urgent_.size() + ordinary_.size();
+}
+
 void Slots::Account() {
   const Duration elapsed = Now() - accounted_;
   accounted_ += elapsed;
-  usage_.busy += elapsed * busy_;
-  usage_.idle += elapsed * (std::ssize(runners_) - busy_);
+  const int busy = std::min(busy_, devices_);
+  usage_.busy += elapsed * busy;
+  usage_.idle += elapsed * (devices_ - busy);
 }
 
 Slots::Usage Slots::TakeUsage() {

@@ -18,18 +18,21 @@ class Slots {
  public:
   using Work = std::function<void(int slot, Runner& runner)>;
 
-  explicit Slots(int count);
+  // They stand for `devices` cores or GPUs, which several slots may share.
+  Slots(int count, int devices);
   ~Slots() { Stop(); }
 
   // Urgent work goes before all other work.
   void Add(bool urgent, Work work);
 
-  // Slot time since the last call, summed over the slots.
+  // The time since the last call, summed over the devices.
   struct Usage {
     Duration busy{};
     Duration idle{};
   };
   Usage TakeUsage();
+
+  std::size_t Waiting();
 
   // Drops the queue and interrupts what runs.
   void Cancel();
@@ -41,6 +44,7 @@ class Slots {
   // Needs the lock.
   void Account();
 
+  const int devices_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Work> urgent_;

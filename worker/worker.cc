@@ -26,6 +26,10 @@ constexpr Duration kFirstContact = 1min;
 constexpr Duration kReportUsageEvery = 1s;
 // With results it goes sooner, since a worker may be released at any of them.
 constexpr Duration kAddUsageAfter = 100ms;
+// While it has work to go on with, a worker gathers results for this long. Each
+// message costs both ends more than a short run does, and the coordinator a
+// commit.
+constexpr Duration kGatherFor = 50ms;
 
 void Log(absl::string_view text) {
   std::cerr << absl::FormatTime("%F %T ", absl::Now(), absl::LocalTimeZone())
@@ -119,9 +123,7 @@ class Worker {
       return End("stopping before the time limit");
     }
     const Instant now = Now();
-    while (!held_.empty() && held_.begin()->first <= now) {
-      Deliver(std::move(held_.extract(held_.begin()).mapped()));
-    }
+    DeliverDue(now);
     if (connected_ && now - reported_ >= kReportUsageEvery) link_.Send(Usage());
     const bool never_met = node_ == nullptr && !options_.pilot.empty();
     if (now - heard_ > (never_met ? std::min(kFirstContact, options_.patience)
@@ -259,10 +261,11 @@ class Worker {
         continue;
       }
       executor_->Start(std::move(*job), [this](v1::TaskResult result) {
-        mailbox_.Post([this, result = std::move(result)] {
+        mailbox_.Post([this, result = std::move(result)]() mutable {
+          const Duration hold = HoldFor(result);
           v1::WorkerMessage message;
-          *message.add_results() = result;
-          held_.emplace(Now() + HoldFor(result), std::move(message));
+          *message.add_results() = std::move(result);
+          held_.emplace(Now() + hold, std::move(message));
         });
       });
       job = fetching_.erase(job);
@@ -290,7 +293,17 @@ class Worker {
     return whole;
   }
 
-  void Deliver(v1::WorkerMessage message) {
+  void DeliverDue(Instant now) {
+    if (held_.empty() || held_.begin()->first > now) return;
+    if (now - held_.begin()->first < kGatherFor && executor_->HasPlenty())
+      return;
+    std::size_t bytes = 0;
+    v1::WorkerMessage message;
+    while (!held_.empty() && held_.begin()->first <= now &&
+           bytes < kBatchBytes) {
+      bytes += held_.begin()->second.ByteSizeLong();
+      message.MergeFrom(held_.extract(held_.begin()).mapped());
+    }
     for (const v1::TaskResult& result : message.results()) {
       unacknowledged_[result.lease()] = result;
     }

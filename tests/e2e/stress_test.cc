@@ -121,6 +121,15 @@ TEST_F(FastStart, IsSwitchedOffByAFlagOrAKey) {
   ExpectNoFastStart({});
 }
 
+TEST_F(FastStart, FirstRunsShareAGpuUnlessItsModeIsExclusive) {
+  const std::string shared = R"({"shared_gpu": true})";
+  ASSERT_THAT(RunAll(), Exits(0));
+  EXPECT_THAT(AttemptsWith(Cells().at(0), shared), SizeIs(1));
+  EditSite("FAKE_GPU_ARCH", "FAKE_GPU_COMPUTE_MODE=3 FAKE_GPU_ARCH");
+  ASSERT_THAT(RunAll(), Exits(0));
+  EXPECT_THAT(AttemptsWith(Cells().at(0), shared), IsEmpty());
+}
+
 TEST_F(FastStart, LeavesTheUsersOwnValue) {
   ASSERT_THAT(RunAll({"--env", "CUDA_DEVICE_MAX_CONNECTIONS=4"}), Exits(0));
   EXPECT_EQ(Read("notes/seen"), "[4]\n");

@@ -125,6 +125,10 @@ int cuDeviceGetName(char* name, int size, int /*device*/) {
 }
 
 int cuDeviceGetAttribute(int* value, int attribute, int /*device*/) {
+  if (attribute == 20) {
+    *value = Number("FAKE_GPU_COMPUTE_MODE", 0);
+    return kSuccess;
+  }
   if (attribute != 75 && attribute != 76) return kInvalidValue;
   const int arch = Number("FAKE_GPU_ARCH", 80);
   *value = attribute == 75 ? arch / 10 : arch % 10;

@@ -134,7 +134,7 @@ TEST(CudaProbe, PrintsOneLineOfJson) {
                         R"({"driver":"550.54.15","devices":[{)"
                         R"("name":"NVIDIA A100-SXM4-40GB","arch":"sm_80",)"
                         R"("uuid":"GPU-f0f1f2f3-f4f5-f6f7-f8f9-fafbfcfdfe00",)"
-                        R"("error":""}]})"
+                        R"("exclusive":false,"error":""}]})"
                         "\n",
                         ""));
 }
@@ -241,6 +241,7 @@ TEST_P(HipProbe, ReadsTheNameAndTheArchitectureWithoutFeatures) {
   const Json expected = {{"name", "AMD Instinct MI300A"},
                          {"arch", "gfx942"},
                          {"uuid", "GPU-aaaaaaaaaaaaaaa0"},
+                         {"exclusive", false},
                          {"error", ""}};
   EXPECT_THAT(Probe("hip", Folders()).at("devices"), ElementsAre(expected));
 }

@@ -13,6 +13,8 @@ struct GpuDescription {
   std::string name;  // As the driver gives it: not necessarily UTF-8.
   std::string arch;  // As compilers spell it: "sm_90", "gfx942".
   std::string uuid;
+  // It takes one process at a time.
+  bool exclusive = false;
 };
 
 // An initialised vendor driver that sees at least one GPU. Devices are numbered

@@ -76,6 +76,13 @@ class CudaApi final : public GpuApi {
     if (!status.ok()) return status;
     description.arch = absl::StrCat("sm_", major, minor);
 
+    int mode = 0;
+    description.exclusive =
+        !cuda_
+             .Call(cuda_.get_attribute, &mode, CudaDriver::kComputeMode, device)
+             .ok() ||
+        mode != 0;
+
     GpuUuid uuid{};
     status = cuda_.Call(cuda_.get_uuid, &uuid, device);
     if (status.ok()) description.uuid = FormatGpuUuid(uuid);

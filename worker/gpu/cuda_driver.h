@@ -21,6 +21,8 @@ struct CudaDriver {
   static constexpr int kErrorNoDevice = 100;
   static constexpr int kComputeCapabilityMajor = 75;
   static constexpr int kComputeCapabilityMinor = 76;
+  // 0 is the default mode, in which processes share the GPU.
+  static constexpr int kComputeMode = 20;
 
   // Opens libcuda.so.1 and finds the functions; calls none of them.
   static absl::StatusOr<CudaDriver> Load();

@@ -42,6 +42,7 @@ std::string ProbeGpus(const GpuApi& api) {
     devices.push_back({{"name", description.name},
                        {"arch", description.arch},
                        {"uuid", description.uuid},
+                       {"exclusive", description.exclusive},
                        {"error", std::string(status.message())}});
   }
   const Json report = {{"driver", api.DriverVersion()}, {"devices", devices}};
