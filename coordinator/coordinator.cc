@@ -10,6 +10,9 @@ namespace reprofarm {
 namespace {
 
 constexpr std::size_t kBlobBatchBytes = 4 << 20;
+// Commands are answered between commits, and must not wait behind a whole
+// farm's results.
+constexpr int kResultsPerCommit = 1000;
 constexpr Duration kPublishEvery = 500ms;
 constexpr std::size_t kLogLinesShown = 5;
 
@@ -167,7 +170,14 @@ absl::Status Coordinator::SendBlobs(WorkerId worker,
 }
 
 absl::Status Coordinator::Ingest() {
-  auto inbox = std::exchange(inbox_, {});
+  auto end = inbox_.begin();
+  for (int results = 0; end != inbox_.end() && results < kResultsPerCommit;
+       ++end) {
+    if (const auto& message = end->second) results += message->results_size();
+  }
+  decltype(inbox_) inbox(std::make_move_iterator(inbox_.begin()),
+                         std::make_move_iterator(end));
+  inbox_.erase(inbox_.begin(), end);
   // A worker that talks nonsense is sent away; only the store's trouble is
   // ours.
   const auto tolerate = [&](WorkerId worker, const absl::Status& status) {
@@ -175,8 +185,7 @@ absl::Status Coordinator::Ingest() {
     server_->Close(worker, status);
     return absl::OkStatus();
   };
-  // One commit serves all that has arrived, and comes before any
-  // acknowledgement.
+  // One commit serves many results, and comes before any acknowledgement.
   std::map<const v1::TaskResult*, bool> stored;
   const auto began = std::chrono::steady_clock::now();
   RETURN_IF_ERROR(store_->Transaction([&] {
@@ -332,7 +341,7 @@ absl::Status Coordinator::Step(Duration patience) {
 }
 
 absl::Status Coordinator::Work(Duration patience) {
-  mailbox_.Deliver(patience);
+  mailbox_.Deliver(inbox_.empty() ? patience : 0ms);
   if (!inbox_.empty()) RETURN_IF_ERROR(Ingest());
   RETURN_IF_ERROR(Apply(scheduler_.Advance(Now())));
   if (Now() - published_ >= kPublishEvery) Publish();
