@@ -19,8 +19,8 @@ std::string Fingerprint(v1::Campaign campaign, const std::string& programs,
   campaign.clear_site_file();
   campaign.clear_budget_ms();
   campaign.clear_passed_over();
-campaign.clear_reducing();
-campaign.clear_sanitizers();
+  campaign.clear_reducing();
+  campaign.clear_sanitizers();
   campaign.mutable_confirm()->clear_second_node_wait_ms();
   for (v1::Platform& platform : *campaign.mutable_platforms()) {
     const std::string nodes = platform.slurm().nodes();
@@ -28,7 +28,7 @@ campaign.clear_sanitizers();
     platform.clear_nodes();
     platform.clear_jobs();
     platform.clear_scratch();
-platform.clear_fast_start();
+    platform.clear_fast_start();
     platform.add_nodes(nodes);
   }
   return HashParts({campaign.SerializeAsString(), programs, banners});

@@ -9,7 +9,8 @@ namespace reprofarm {
 
 // All that a campaign is made from.
 struct CampaignInput {
-  // Without `passed_over`, and without `kinds` unless it generates its programs. An empty name gets a numbered one.
+  // Without `passed_over`, and without `kinds` unless it generates its
+  // programs. An empty name gets a numbered one.
   v1::Campaign campaign;
   std::function<absl::Status(const ProgramSink&)> programs;
   // The compilers' banners, as far as they can be had before any job runs.

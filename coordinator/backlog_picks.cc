@@ -39,7 +39,7 @@ std::optional<Backlog::Pick> Backlog::PickAgain(const Taker& taker,
   pick.task.set_program_index(oldest->program);
   pick.task.add_variants(oldest->variant);
   SetStep(step, pick.task);
-return pick;
+  return pick;
 }
 
 void Backlog::SkipStale(Lane& lane) {
@@ -64,7 +64,8 @@ std::optional<Backlog::Pick> Backlog::PickFresh(const Taker& taker) {
   const std::uint64_t program = first->fresh.front();
   Pick pick{.cost = first->cost};
   pick.task.set_program_index(program);
-  SetStep(NextStep({}, rules_[first->variant], Stage::kFirstRun, taker.node), pick.task);
+  SetStep(NextStep({}, rules_[first->variant], Stage::kFirstRun, taker.node),
+          pick.task);
   for (const std::size_t index : first->siblings) {
     Lane& lane = lanes_[index];
     if (lane.fresh.empty() || lane.fresh[0] != program ||

@@ -10,11 +10,15 @@ constexpr int kMostWorkersLost = 3;
 
 }  // namespace
 
-void Backlog::OnReductionWanted(CellKey key, v1::ReductionOrder order, Effects& effects) {
+void Backlog::OnReductionWanted(CellKey key, v1::ReductionOrder order,
+                                Effects& effects) {
   const std::optional<std::size_t> lane = LaneOf(key);
   if (abandoned_ || !lane || reductions_.contains(key)) return;
-  // If time runs out, one reproducer for each finding is worth more than three for some.
-  const bool first = std::ranges::none_of(reductions_, [&](const auto& other) { return other.second.order.finding() == order.finding(); });
+  // If time runs out, one reproducer for each finding is worth more than three
+  // for some.
+  const bool first = std::ranges::none_of(reductions_, [&](const auto& other) {
+    return other.second.order.finding() == order.finding();
+  });
   std::deque<std::uint64_t>& queue = lanes_[*lane].reductions;
   queue.insert(first ? queue.begin() : queue.end(), key.program);
   reductions_[key] = {.lane = *lane, .order = std::move(order)};
@@ -22,7 +26,8 @@ void Backlog::OnReductionWanted(CellKey key, v1::ReductionOrder order, Effects& 
     DropReductions(lanes_[*lane], hold->reason(), effects);
 }
 
-std::optional<Backlog::Pick> Backlog::PickReduction(const Taker& taker, Duration time_left) {
+std::optional<Backlog::Pick> Backlog::PickReduction(const Taker& taker,
+                                                    Duration time_left) {
   for (Lane& lane : lanes_) {
     if (lane.reductions.empty() || !lane.Passed(taker.id)) continue;
     const CellKey key{lane.reductions.front(), lane.variant};
@@ -52,21 +57,27 @@ void Backlog::OnReductionReturned(CellKey key, bool blame, Effects& effects) {
   Lane& lane = lanes_[pending.lane];
   pending.workers_lost += blame ? 1 : 0;
   if (pending.workers_lost >= kMostWorkersLost) {
-    return GiveUpReduction(key, absl::StrCat(kMostWorkersLost, " workers died while they held it"), effects);
+    return GiveUpReduction(
+        key, absl::StrCat(kMostWorkersLost, " workers died while they held it"),
+        effects);
   }
-  if (!Contains(lane.reductions, key.program)) lane.reductions.push_back(key.program);
+  if (!Contains(lane.reductions, key.program))
+    lane.reductions.push_back(key.program);
   if (lane.hold) DropReductions(lane, lane.hold->reason(), effects);
 }
 
-void Backlog::GiveUpReduction(CellKey key, const std::string& reason, Effects& effects) {
-  v1::Reduction& reduction = effects.failed_reductions.emplace_back(id_, v1::Reduction()).second;
+void Backlog::GiveUpReduction(CellKey key, const std::string& reason,
+                              Effects& effects) {
+  v1::Reduction& reduction =
+      effects.failed_reductions.emplace_back(id_, v1::Reduction()).second;
   reduction.set_program(key.program);
   reduction.set_variant(key.variant);
   reduction.set_finding(reductions_.extract(key).mapped().order.finding());
   reduction.set_problem(reason);
 }
 
-void Backlog::DropReductions(Lane& lane, const std::string& reason, Effects& effects) {
+void Backlog::DropReductions(Lane& lane, const std::string& reason,
+                             Effects& effects) {
   for (const std::uint64_t program : std::exchange(lane.reductions, {}))
     GiveUpReduction({program, lane.variant}, reason, effects);
 }

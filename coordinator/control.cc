@@ -42,15 +42,19 @@ absl::Status CheckReferences(const v1::Campaign& campaign) {
                           }) &&
       std::ranges::all_of(campaign.toolchains(),
                           [&](const v1::Toolchain& toolchain) {
-                            return std::ranges::count(campaign.platforms(), toolchain.platform(), &v1::Platform::name) > 0;
+                            return std::ranges::count(campaign.platforms(),
+                                                      toolchain.platform(),
+                                                      &v1::Platform::name) > 0;
                           });
   if (!sound)
     return BadInput(
         "the campaign refers to a toolchain or platform that it lacks");
   for (const v1::Platform& platform : campaign.platforms())
     RETURN_IF_ERROR(CheckName(platform.name()));
-  if (campaign.has_reference()) RETURN_IF_ERROR(CheckReferences(campaign.reference()));
-  return campaign.has_sanitizers() ? CheckReferences(campaign.sanitizers()) : absl::OkStatus();
+  if (campaign.has_reference())
+    RETURN_IF_ERROR(CheckReferences(campaign.reference()));
+  return campaign.has_sanitizers() ? CheckReferences(campaign.sanitizers())
+                                   : absl::OkStatus();
 }
 
 }  // namespace
@@ -113,8 +117,7 @@ absl::StatusOr<v1::ControlReply> Coordinator::OnUpload(const v1::Upload& part) {
   ASSIGN_OR_RETURN(const Admitted admitted, Admit(input, *store_));
   if (!Running(admitted.id)) {
     Tell({Notice::kInfo, "starting campaign " + admitted.campaign.name()});
-    Start(admitted.id, admitted.campaign, Extent::kWhole,
-          admitted.spent);
+    Start(admitted.id, admitted.campaign, Extent::kWhole, admitted.spent);
   }
   v1::ControlReply reply;
   *reply.mutable_campaign() = admitted.campaign;
@@ -150,10 +153,12 @@ absl::StatusOr<v1::ControlReply> Coordinator::OnControl(
   if (request.has_cancel()) return OnCancel(request.cancel());
   if (request.has_reduce()) {
     if (!serving_ && !Running({request.reduce().campaign()}))
-      return BadInput("the coordinator here belongs to a `reprofarm run` of another campaign; wait for it to end");
+      return BadInput(
+          "the coordinator here belongs to a `reprofarm run` of another "
+          "campaign; wait for it to end");
     RETURN_IF_ERROR(StartReducing(request.reduce()));
   }
-if (request.has_release_node()) {
+  if (request.has_release_node()) {
     RETURN_IF_ERROR(store_->ReleaseNode(request.release_node()));
     scheduler_.OnNodeReleased(request.release_node());
   }

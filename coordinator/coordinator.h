@@ -8,9 +8,9 @@
 #include "coordinator/metrics.h"
 #include "coordinator/metrics_courier.h"
 #include "coordinator/pilots.h"
+#include "coordinator/reduction_planner.h"
 #include "coordinator/server.h"
 #include "core/site.h"
-#include "coordinator/reduction_planner.h"
 
 namespace reprofarm {
 
@@ -33,7 +33,8 @@ class Coordinator {
 
   void Start(CampaignId id, const v1::Campaign& campaign,
              Extent extent = Extent::kWhole, Spending spent = {});
-  // Reduces findings of a campaign, which is taken up for that if it is not running.
+  // Reduces findings of a campaign, which is taken up for that if it is not
+  // running.
   absl::Status StartReducing(const v1::ReduceRequest& request);
 
   // Takes submissions from now on, and resumes the unfinished ones.

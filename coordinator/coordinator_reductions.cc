@@ -5,7 +5,8 @@
 namespace reprofarm {
 
 absl::Status Coordinator::StartReducing(const v1::ReduceRequest& request) {
-  ASSIGN_OR_RETURN(const v1::CampaignRecord record, store_->OrderReductions(request));
+  ASSIGN_OR_RETURN(const v1::CampaignRecord record,
+                   store_->OrderReductions(request));
   const CampaignId id{record.id()};
   planners_.erase(id);
   if (Running(id)) {
@@ -14,7 +15,9 @@ absl::Status Coordinator::StartReducing(const v1::ReduceRequest& request) {
     return absl::OkStatus();
   }
   if (IsRemote(record.campaign()) && loopback_by_default_) {
-    return BadInput("this campaign runs on other hosts, which cannot reach a coordinator that was started without its site file");
+    return BadInput(
+        "this campaign runs on other hosts, which cannot reach a coordinator "
+        "that was started without its site file");
   }
   // The user asks for this by name, whatever the campaign's budget was.
   v1::Campaign campaign = record.campaign();
@@ -26,21 +29,28 @@ absl::Status Coordinator::StartReducing(const v1::ReduceRequest& request) {
 absl::Status Coordinator::Consider(const Confirmed& cell) {
   if (!Running(cell.campaign)) return absl::OkStatus();
   if (!planners_.contains(cell.campaign)) {
-    ASSIGN_OR_RETURN(const v1::CampaignRecord record, store_->GetCampaign(cell.campaign));
+    ASSIGN_OR_RETURN(const v1::CampaignRecord record,
+                     store_->GetCampaign(cell.campaign));
     planners_.try_emplace(cell.campaign, record);
   }
-  ASSIGN_OR_RETURN(const v1::Program program, store_->GetProgram(cell.campaign, cell.key.program));
+  ASSIGN_OR_RETURN(const v1::Program program,
+                   store_->GetProgram(cell.campaign, cell.key.program));
   // `run --finding` brings a finding's reproducers along.
   if (program.added()) return absl::OkStatus();
-  if (auto order = planners_.at(cell.campaign).Consider(running_.at(cell.campaign), cell, program.id()))
+  if (auto order =
+          planners_.at(cell.campaign)
+              .Consider(running_.at(cell.campaign), cell, program.id()))
     scheduler_.OnReductionWanted(cell, *std::move(order));
   return absl::OkStatus();
 }
 
-void Coordinator::OnReductionEnded(CampaignId id, const v1::Reduction& reduction) {
-  if (const auto planner = planners_.find(id); planner != planners_.end()) planner->second.OnEnded(reduction);
+void Coordinator::OnReductionEnded(CampaignId id,
+                                   const v1::Reduction& reduction) {
+  if (const auto planner = planners_.find(id); planner != planners_.end())
+    planner->second.OnEnded(reduction);
   if (!reduction.problem().empty())
-    Tell({Notice::kWarning, absl::StrCat("cannot reduce ", reduction.finding(), ": ", reduction.problem())});
+    Tell({Notice::kWarning, absl::StrCat("cannot reduce ", reduction.finding(),
+                                         ": ", reduction.problem())});
 }
 
 }  // namespace reprofarm

@@ -29,7 +29,7 @@ struct Progress : CellCounts {
   std::vector<CellCounts> by_toolchain;
   // By family and outcome.
   std::map<std::pair<std::string, v1::Outcome>, std::uint64_t> findings;
-  
+
   // Something was given up that no incomplete cell need show.
   bool cut_short = false;
 };

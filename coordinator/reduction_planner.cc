@@ -14,14 +14,17 @@ ReductionPlanner::ReductionPlanner(const v1::CampaignRecord& record) {
 }
 
 void ReductionPlanner::OnEnded(const v1::Reduction& reduction) {
-  choices_[reduction.finding()][reduction.program()] = {reduction.variant(), /*ended=*/true};
+  choices_[reduction.finding()][reduction.program()] = {reduction.variant(),
+                                                        /*ended=*/true};
 }
 
 std::optional<v1::ReductionOrder> ReductionPlanner::Consider(
-    const v1::Campaign& campaign, const Confirmed& cell, const std::string& program_id) {
+    const v1::Campaign& campaign, const Confirmed& cell,
+    const std::string& program_id) {
   const v1::Reducing& reducing = campaign.reducing();
-  const std::string finding = FindingId(VariantView(campaign, cell.key.variant).toolchain.family(),
-                                        cell.assessment, program_id);
+  const std::string finding =
+      FindingId(VariantView(campaign, cell.key.variant).toolchain.family(),
+                cell.assessment, program_id);
   if (!Contains(reducing.findings(), finding) &&
       (!reducing.all() || Contains(reducing.known(), finding)))
     return std::nullopt;
@@ -29,7 +32,8 @@ std::optional<v1::ReductionOrder> ReductionPlanner::Consider(
   if (chosen.size() < (cell.assessment.grouped ? kPerGroup : 1))
     chosen.try_emplace(cell.key.program, Choice{cell.key.variant});
   const auto choice = chosen.find(cell.key.program);
-  if (choice == chosen.end() || choice->second.ended || choice->second.variant != cell.key.variant)
+  if (choice == chosen.end() || choice->second.ended ||
+      choice->second.variant != cell.key.variant)
     return std::nullopt;
   v1::ReductionOrder order;
   order.set_finding(finding);

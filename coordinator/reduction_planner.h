@@ -15,8 +15,10 @@ class ReductionPlanner {
   // With the reductions that have ended before.
   explicit ReductionPlanner(const v1::CampaignRecord& record);
 
-  // It answers alike when a campaign is read again, unless the reduction has ended.
-  std::optional<v1::ReductionOrder> Consider(const v1::Campaign& campaign, const Confirmed& cell,
+  // It answers alike when a campaign is read again, unless the reduction has
+  // ended.
+  std::optional<v1::ReductionOrder> Consider(const v1::Campaign& campaign,
+                                             const Confirmed& cell,
                                              const std::string& program_id);
   void OnEnded(const v1::Reduction& reduction);
 

@@ -277,7 +277,8 @@ void DropIdleVariants(v1::Campaign& campaign) {
 
 std::uint64_t CountPrograms(const v1::Campaign& campaign) {
   std::uint64_t programs = 0;
-  for (const v1::KindCount& count : campaign.kinds()) programs += count.programs();
+  for (const v1::KindCount& count : campaign.kinds())
+    programs += count.programs();
   return programs;
 }
 

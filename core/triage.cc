@@ -77,7 +77,8 @@ Triage::Log Triage::Clean(const std::string& text, bool echoes) const {
       // gfortran marks the place with a 1, and gives its message afterwards.
       log.directives.emplace(mark == "1" ? log.text.size() : last_line,
                              DirectiveAt(source, lead.size()));
-      if (mark == "1" && lead.size() + 1 >= source.size()) log.at_end.insert(log.text.size());
+      if (mark == "1" && lead.size() + 1 >= source.size())
+        log.at_end.insert(log.text.size());
       ++i;
       continue;
     }
@@ -124,7 +125,8 @@ std::optional<Judgement> Triage::Find(const Log& log,
     // "Segmentation fault" and "syntax error" say little; their place says
     // more.
     if (directive != log.directives.end() && !directive->second.empty() &&
-        (rule.generic || (outcome == v1::REJECTED && !log.at_end.contains(directive->first)))) {
+        (rule.generic ||
+         (outcome == v1::REJECTED && !log.at_end.contains(directive->first)))) {
       if (found.signature.find(directive->second) == std::string::npos) {
         absl::StrAppend(&found.signature, " [at ", directive->second, "]");
       }

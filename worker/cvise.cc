@@ -1,5 +1,5 @@
-// C-Vise's test script only passes each candidate to the worker, which judges it
-// by the same rules and limits as any attempt.
+// C-Vise's test script only passes each candidate to the worker, which judges
+// it by the same rules and limits as any attempt.
 #include "worker/cvise.h"
 
 #include <fcntl.h>
@@ -29,13 +29,17 @@ rm answer
 
 class Umpire {
  public:
-  explicit Umpire(const CviseJob& job) : job_(job), best_(job.text) { answers_[job.text] = true; }
+  explicit Umpire(const CviseJob& job) : job_(job), best_(job.text) {
+    answers_[job.text] = true;
+  }
 
   const std::string& best() const { return best_; }
 
   void Answer(const fs::path& folder) {
-    // C-Vise may have ended the test meanwhile. Opened to read as well, the pipe never raises SIGPIPE.
-    const Fd reply(open((folder / "answer").c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+    // C-Vise may have ended the test meanwhile. Opened to read as well, the
+    // pipe never raises SIGPIPE.
+    const Fd reply(
+        open((folder / "answer").c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
     const absl::StatusOr<std::string> text = ReadFile(folder / job_.name);
     if (reply.get() < 0) return;
     const std::string answer = text.ok() && Judge(*text) ? "yes\n" : "no\n";
@@ -59,25 +63,32 @@ class Umpire {
 
 absl::StatusOr<std::string> RunCvise(const CviseJob& job) {
   if (FindProgram("cvise", job.env).empty())
-    return absl::NotFoundError("it needs C-Vise, and the worker has no cvise on its PATH");
-  ASSIGN_OR_RETURN(const TempFolder folder, TempFolder::Make(job.scratch, "cvise-"));
+    return absl::NotFoundError(
+        "it needs C-Vise, and the worker has no cvise on its PATH");
+  ASSIGN_OR_RETURN(const TempFolder folder,
+                   TempFolder::Make(job.scratch, "cvise-"));
   const fs::path& top = folder.path();
   RETURN_IF_ERROR(WriteFile(top / "work" / job.name, job.text));
   RETURN_IF_ERROR(ReplaceFile(top / "test", kScript, 0700));
-  if (mkfifo((top / "requests").c_str(), 0600) != 0) return ErrnoError("mkfifo");
-  const Fd requests(open((top / "requests").c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+  if (mkfifo((top / "requests").c_str(), 0600) != 0)
+    return ErrnoError("mkfifo");
+  const Fd requests(
+      open((top / "requests").c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
   if (requests.get() < 0) return ErrnoError("open");
 
   // The worker has the time limits. Renaming would only make it harder to read.
-  Command command{.argv = {"cvise", "--n", "1", "--timeout", "86400", "--tidy", "--skip-key-off"},
+  Command command{.argv = {"cvise", "--n", "1", "--timeout", "86400", "--tidy",
+                           "--skip-key-off"},
                   .env = job.env,
                   .folder = top / "work"};
-  if (LanguageOf(job.name) == "fortran" || LanguageOf(job.name) == "ptx") command.argv.emplace_back("--not-c");
+  if (LanguageOf(job.name) == "fortran" || LanguageOf(job.name) == "ptx")
+    command.argv.emplace_back("--not-c");
   Append(command.argv, Strings{top / "test", job.name});
   command.env["TMPDIR"] = top;
   command.env["REPROFARM_REQUESTS"] = top / "requests";
   Runner runner;
-  std::future<Completed> ended = std::async(std::launch::async, [&] { return runner.Run(command); });
+  std::future<Completed> ended =
+      std::async(std::launch::async, [&] { return runner.Run(command); });
 
   Umpire umpire(job);
   for (std::string asked; ended.wait_for(0s) != std::future_status::ready;) {
@@ -101,7 +112,8 @@ absl::StatusOr<std::string> RunCvise(const CviseJob& job) {
   // Its last step lays the text out, which may make it longer than the best.
   if (done.Succeeded()) return ReadFile(top / "work" / job.name);
   if (umpire.best() != job.text) return umpire.best();
-  return absl::InternalError(absl::StrCat("cvise ended with ", Describe(done.status), ": ",
+  return absl::InternalError(absl::StrCat("cvise ended with ",
+                                          Describe(done.status), ": ",
                                           Abridge(done.Output(), 400)));
 }
 

@@ -19,8 +19,8 @@ struct CviseJob {
   std::function<bool()> stop;
 };
 
-// Has C-Vise shrink the text until it can do no more or is told to stop. Returns
-// the shortest interesting candidate.
+// Has C-Vise shrink the text until it can do no more or is told to stop.
+// Returns the shortest interesting candidate.
 absl::StatusOr<std::string> RunCvise(const CviseJob& job);
 
 }  // namespace reprofarm

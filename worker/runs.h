@@ -14,10 +14,12 @@ struct Runs {
 };
 
 // An attempt with this judgement, of a program that does not get to run.
-v1::Attempt Unrun(const Node& node, const Job& job, const Build& build, const Judgement& judgement);
+v1::Attempt Unrun(const Node& node, const Job& job, const Build& build,
+                  const Judgement& judgement);
 
 // As many runs of one variant as the task asks for, or fewer if more would tell
 // nothing. `gpu` is an index, or -1 for none.
-Runs RunVariant(const Node& node, const Job& job, Build& build, std::uint32_t variant, int gpu, Runner& runner);
+Runs RunVariant(const Node& node, const Job& job, Build& build,
+                std::uint32_t variant, int gpu, Runner& runner);
 
 }  // namespace reprofarm

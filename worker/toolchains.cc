@@ -68,8 +68,10 @@ OpenCampaign::OpenCampaign(std::uint64_t id, v1::Campaign spec)
   for (const v1::Toolchain& toolchain : campaign.toolchains()) {
     toolchains.push_back(std::make_unique<InstalledToolchain>(toolchain));
   }
-  if (campaign.has_reference()) reference = std::make_shared<OpenCampaign>(id, campaign.reference());
-  if (campaign.has_sanitizers()) sanitizers = std::make_shared<OpenCampaign>(id, campaign.sanitizers());
+  if (campaign.has_reference())
+    reference = std::make_shared<OpenCampaign>(id, campaign.reference());
+  if (campaign.has_sanitizers())
+    sanitizers = std::make_shared<OpenCampaign>(id, campaign.sanitizers());
 }
 
 }  // namespace reprofarm

@@ -22,8 +22,10 @@ struct Trial : Runs {
 // Does the job's first variant at once, in the calling thread.
 using TrialFunction = std::function<Trial(const Job&)>;
 
-// `job`, for one variant of `open` and this many runs, which have the GPU alone.
-inline Job TrialJob(Job job, std::shared_ptr<const OpenCampaign> open, std::uint32_t variant, int runs) {
+// `job`, for one variant of `open` and this many runs, which have the GPU
+// alone.
+inline Job TrialJob(Job job, std::shared_ptr<const OpenCampaign> open,
+                    std::uint32_t variant, int runs) {
   job.open = std::move(open);
   job.task.clear_variants();
   job.task.add_variants(variant);

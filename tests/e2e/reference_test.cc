@@ -96,6 +96,18 @@ TEST_F(Reference, OutputThatHoldsTheTimeOrTheFolderIsNoFinding) {
   }
 }
 
+TEST_F(Reference, RunsInEachVariantsEnvironment) {
+  SetPrograms("echo teams $TEAMS", "echo teams $TEAMS");
+  EXPECT_THAT(Compare({"--env", "TEAMS=2", "--env", "TEAMS=8"}),
+              AllOf(Exits(0), Not(Prints("exit status alone"))));
+}
+
+TEST_F(Reference, StillJudgesAProgramWithAPatternToReject) {
+  SetPrograms("echo checksum = 2", "echo checksum = 1");
+  EXPECT_THAT(Compare({"--reject", "nan"}),
+              AllOf(Exits(1), Prints("differs from that of trusted")));
+}
+
 TEST_F(Reference, AProgramsOwnExpectationComesFirst) {
   WriteSource("plain.c");
   SetPrograms("echo sum= 42", "echo sum= 41");

@@ -3,7 +3,9 @@
 
 #include <gmock/gmock.h>
 
+#include "core/matrix.h"
 #include "core/reproducers.h"
+#include "core/triage.h"
 
 namespace reprofarm {
 namespace {
@@ -164,6 +166,28 @@ TEST_F(Merging, OnlyAConfirmedReproducerOfTheSameFailureCounts) {
   Add("d", "omp simd");
   EXPECT_THAT(reproducers_.Members("b"), ElementsAre("b"));
   EXPECT_THAT(reproducers_.Members("d"), ElementsAre("d"));
+}
+
+TEST(Signatures, ARejectionAtALinesEndIsNotPlacedAtItsLastClause) {
+  const v1::Campaign campaign =
+      ExpandMatrix(
+          ParseSite("toolchain = [{name = 'gcc', family = 'gcc'}]\nplatform = "
+                    "[{name = 'cpu', gpu = 'none'}]",
+                    "site")
+              .value(),
+          {})
+          .value();
+  const auto signature = [&](const std::string& caret) {
+    return Triage(campaign.toolchains(0))
+        .FailedBuild(
+            {.status = {Ending::kExited, 1},
+             .err = "a.f90:8:1:\n\n    8 | !$acc loop gang copy(x)\n      | " +
+                    caret + "\nError: Not so at (1)\n"},
+            {})
+        .signature;
+  };
+  EXPECT_EQ(signature("                      1"), "Not so");
+  EXPECT_EQ(signature("                 1"), "Not so [at copy]");
 }
 
 }  // namespace

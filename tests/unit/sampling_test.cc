@@ -149,6 +149,16 @@ TEST_F(Sampling, StopsEarlyOnlyForACellThatAlwaysHangs) {
       Drive([](const v1::Attempt& one) { return one.index() > 0; }).samples, 8);
 }
 
+TEST_F(Sampling, EndsIfOneShapeOfDirectoryNeverBuilds) {
+  samples_ = 16;
+  Drive(Never, /*tasks=*/1);
+  v1::Attempt& failed = *attempts_.Add();
+  failed.mutable_setting()->set_node("n1");
+  failed.set_shape(v1::DEEP);
+  failed.set_outcome(v1::COMPILER_CRASH);
+  EXPECT_GT(Assess(attempts_, Rules()).stage, Stage::kSamples);
+}
+
 TEST_F(Sampling, ATrueFactorIsStillFound) {
   for (const int samples : {1, 8, 400}) {
     samples_ = samples;
@@ -191,6 +201,15 @@ TEST_F(FastStart, AFailureOnlyUnderItIsNoEvidence) {
   EXPECT_EQ(cell.verdict, Verdict::kUnreproduced);
   EXPECT_EQ(cell.failures, 0);
   EXPECT_FALSE(MakesFinding(cell));
+}
+
+TEST_F(FastStart, ARaceThatItShowedGetsEveryAttemptAllowed) {
+  fast_ = true;
+  EXPECT_EQ(Drive([](const v1::Attempt& one) {
+              return one.index() % 6 == 0 && one.index() != 6;
+            }).failures,
+            2);
+  EXPECT_EQ(attempts_.size(), site_.confirm.max_attempts());
 }
 
 TEST_F(FastStart, APassUnderItCountsAndASteadyFailureIsConfirmedWithoutIt) {
@@ -251,6 +270,31 @@ TEST_F(Groups, HaveOneIdForAllTheirPrograms) {
   grouped_ = false;
   const Assessment alone = Drive(Always);
   EXPECT_NE(FindingId("gcc", alone, "a.c"), FindingId("gcc", alone, "b.c"));
+}
+
+TEST_F(Groups, AnotherFailureOfWhatCviseLeftIsNoFinding) {
+  failure_ = v1::REJECTED;
+  grouped_ = false;
+  Drive(Always);
+  v1::CampaignRecord record;
+  *record.mutable_campaign() =
+      ExpandMatrix(
+          ParseSite("toolchain = [{name = 'gcc', family = 'gcc'}]\nplatform = "
+                    "[{name = 'cpu', gpu = 'none'}]",
+                    "site")
+              .value(),
+          {})
+          .value();
+  v1::ProgramRecord program;
+  program.mutable_program()->mutable_kind()->set_language("c");
+  program.mutable_program()->mutable_kind()->set_model("openmp");
+  *program.add_cells()->mutable_attempts() = attempts_;
+  EXPECT_NE(Judge(record).Cells(program).at(0).finding, "");
+  program.set_index(kFirstAdded);
+  program.mutable_program()->set_added(true);
+  const Cell cell = Judge(record).Cells(program).at(0);
+  EXPECT_EQ(cell.assessment.verdict, Verdict::kConfirmed);
+  EXPECT_EQ(cell.finding, "");
 }
 
 TEST_F(Groups, AReducedProgramIsNeverInferredAndSupportsNoInference) {

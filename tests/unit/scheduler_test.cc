@@ -98,6 +98,36 @@ TEST_F(Scheduling, PilotsThatNeverStartedAreCancelledAtTheEnd) {
   EXPECT_THAT(queue_, IsEmpty());
 }
 
+TEST_F(Scheduling, PilotsThatAllLandOnOneNodeDoNotKeepAFailureWaiting) {
+  outcome_ = v1::WRONG_ANSWER;
+  for (std::uint64_t i = 1; i < 100000; ++i) passing_.insert(i);
+  Start(100000, 2);
+  RunFor(5min);
+  EXPECT_EQ(Settled(Verdict::kConfirmed), 1U);
+  EXPECT_FALSE(ended_);
+}
+
+TEST_F(Scheduling, APlatformThatWaitsForNodesKeepsItsTimeForGenerating) {
+  amend_ = [](v1::Campaign& campaign) {
+    campaign.mutable_generation()->set_for_ms(60000);
+    v1::Platform& late = *campaign.add_platforms();
+    late.set_name("late");
+    late.set_manual(true);
+    *campaign.add_toolchains() = v1::Toolchain(campaign.toolchains(0));
+    campaign.mutable_toolchains(1)->set_platform("late");
+    *campaign.add_variants() = v1::Variant(campaign.variants(0));
+    campaign.mutable_variants(1)->set_toolchain(1);
+  };
+  Start(2000, 1);
+  RunFor(1h);
+  const Progress& progress = scheduler_->ProgressOf(kCampaign);
+  EXPECT_FALSE(ended_);
+  EXPECT_EQ(progress.by_toolchain[0].total, Settled(Verdict::kCorrect));
+  EXPECT_THAT(Settled(Verdict::kCorrect),
+              testing::AllOf(testing::Gt(0U), testing::Lt(2000U)));
+  EXPECT_GT(progress.by_toolchain[1].total, 0U);
+}
+
 TEST_F(Scheduling, ALostWorkersCellsGoToAnother) {
   Start(10, 1);
   const WorkerId id = Join(submits_.at(0).token, "n1");

@@ -40,6 +40,7 @@ class Scheduling : public ::testing::Test {
     count.mutable_kind()->set_model("openmp");
     count.set_programs(programs_ = programs);
     if (reducing_.all()) *campaign.mutable_reducing() = reducing_;
+    if (amend_) amend_(campaign);
     *record_.mutable_campaign() = campaign;
     planner_ = ReductionPlanner(record_);
     pool_ = PoolOf(campaign.platforms(0));
@@ -205,6 +206,7 @@ class Scheduling : public ::testing::Test {
   std::set<std::uint64_t> passing_;
   bool grouped_ = false;
   v1::Reducing reducing_;
+  std::function<void(v1::Campaign&)> amend_;
   absl::Status sbatch_;
   std::function<void(WorkerId)> act_ = [this](WorkerId id) { Work(id); };
 
