@@ -105,14 +105,14 @@ class Job {
     // which costs a fraction of a copy.
     volatile int error = 0;
     // It only makes system calls.
-    // NOLINTBEGIN(clang-analyzer-*fork)
+    // NOLINTBEGIN(clang-analyzer-*fork, bugprone-unsafe-functions)
     const pid_t pid = vfork();
     if (pid == 0) {
       Exec(words.data(), variables.data());
       error = errno;
       _exit(127);
     }
-    // NOLINTEND(clang-analyzer-*fork)
+    // NOLINTEND(clang-analyzer-*fork, bugprone-unsafe-functions)
     if (pid < 0) return errno;
     pid_ = pid;
     running_ = true;

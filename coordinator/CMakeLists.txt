@@ -1,7 +1,7 @@
 # The state machine is a library of its own, so that it cannot reach gRPC, SQLite or Slurm.
 reprofarm_layer(scheduler
   SOURCES backlog.cc backlog_groups.cc backlog_lanes.cc backlog_picks.cc backlog_reductions.cc fleet.cc node_health.cc
-    progress.cc reduction_planner.cc scheduler.cc scheduler_watch.cc
+    progress.cc reduction_planner.cc scheduler.cc scheduler_leases.cc scheduler_watch.cc
   USES reprofarm_core)
 
 reprofarm_layer(coordinator

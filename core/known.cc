@@ -175,7 +175,7 @@ std::string KnownEntryText(const v1::Campaign& campaign, const Results& results,
   Strings entries = {finding.id};
   Append(entries, finding.merged);
   for (std::string& entry : entries)
-    entry = "[[finding]]\n" + Line("id", entry) + text;
+    entry = absl::StrCat("[[finding]]\n", Line("id", entry), text);
   return absl::StrJoin(entries, "\n");
 }
 

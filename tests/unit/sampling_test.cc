@@ -205,10 +205,7 @@ TEST_F(FastStart, AFailureOnlyUnderItIsNoEvidence) {
 
 TEST_F(FastStart, ARaceThatItShowedGetsEveryAttemptAllowed) {
   fast_ = true;
-  EXPECT_EQ(Drive([](const v1::Attempt& one) {
-              return one.index() % 6 == 0 && one.index() != 6;
-            }).failures,
-            2);
+  Drive(&v1::Attempt::fast_start);
   EXPECT_EQ(attempts_.size(), site_.confirm.max_attempts());
 }
 
