@@ -58,7 +58,7 @@ absl::StatusOr<Located> LocateFinding(const Options& options,
     ASSIGN_OR_RETURN(const auto named, CampaignReader::Open(read, name));
     campaigns = {named->record().id()};
   }
-  Strings known;
+  std::set<std::string> known;
   for (const std::uint64_t campaign : campaigns) {
     ASSIGN_OR_RETURN(auto reader, CampaignReader::Open(read, campaign));
     if (reader->campaign().merged()) continue;
@@ -66,9 +66,9 @@ absl::StatusOr<Located> LocateFinding(const Options& options,
     ASSIGN_OR_RETURN(const Finding* finding, MatchFinding(results, id));
     if (finding != nullptr)
       return Located{std::move(reader), results, *finding};
-    for (const Finding& other : results.findings) known.push_back(other.id);
+    for (const Finding& other : results.findings) known.insert(other.id);
   }
-  return Unknown("finding", id, known);
+  return Unknown("finding", id, ToStrings(known));
 }
 
 absl::StatusOr<Exit> PrintFindings(const CampaignReader& reader,

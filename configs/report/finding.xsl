@@ -87,7 +87,7 @@
         <dd><xsl:value-of select="summary/@note"/></dd>
       </xsl:if>
       <xsl:if test="summary/caveat">
-        <dt>Caution</dt>
+        <dt>Note</dt>
         <dd class="warn"><xsl:for-each select="summary/caveat"><div><xsl:value-of select="@text"/></div></xsl:for-each></dd>
       </xsl:if>
     </dl>
