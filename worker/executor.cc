@@ -188,8 +188,8 @@ void Executor::BuildStage(const std::shared_ptr<Flight>& flight,
     RunStage(*flight, -1, runner);
     Land(flight);
   } else {
-    gpus_.Add(job.task.confirming(), [this, flight](int slot, Runner& own) {
-      RunOnGpu(*flight, slot % node_.gpus(), own);
+    gpus_.Add(job.task.confirming(), [this, flight](int gpu, Runner& own) {
+      RunOnGpu(*flight, gpu, own);
       Land(flight);
     });
   }

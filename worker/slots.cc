@@ -1,8 +1,10 @@
 #include "worker/slots.h"
 
+#include <algorithm>
+
 namespace reprofarm {
 
-Slots::Slots(int count, int devices) : devices_(devices), runners_(count) {
+Slots::Slots(int count, int devices) : loads_(devices), runners_(count) {
   for (int slot = 0; slot < count; ++slot) {
     threads_.emplace_back(&Slots::Serve, this, slot);
   }
@@ -22,9 +24,19 @@ std::size_t Slots::Waiting() {
 void Slots::Account() {
   const Duration elapsed = Now() - accounted_;
   accounted_ += elapsed;
-  const int busy = std::min(busy_, devices_);
-  usage_.busy += elapsed * busy;
-  usage_.idle += elapsed * (devices_ - busy);
+  const auto idle = std::ranges::count(loads_, 0);
+  usage_.busy += elapsed * (std::ssize(loads_) - idle);
+  usage_.idle += elapsed * idle;
+}
+
+// Equals take turns, so that a failure's repeats meet a node's other GPUs.
+int Slots::TakeDevice() {
+  const int least = std::ranges::min(loads_);
+  do {
+    last_device_ = (last_device_ + 1) % loads_.size();
+  } while (loads_[last_device_] != least);
+  ++loads_[last_device_];
+  return static_cast<int>(last_device_);
 }
 
 Slots::Usage Slots::TakeUsage() {
@@ -58,13 +70,13 @@ void Slots::Serve(int slot) {
     Work work = std::move(queue.front());
     queue.pop_front();
     Account();
-    ++busy_;
+    const int device = TakeDevice();
     lock.unlock();
     // What the work holds, such as a build's folder, goes outside the lock too.
-    std::exchange(work, nullptr)(slot, runners_[slot]);
+    std::exchange(work, nullptr)(device, runners_[slot]);
     lock.lock();
     Account();
-    --busy_;
+    --loads_[device];
   }
 }
 

@@ -16,7 +16,8 @@ namespace reprofarm {
 // A fixed number of places where one command can run, and a queue for them.
 class Slots {
  public:
-  using Work = std::function<void(int slot, Runner& runner)>;
+  // `device` is one that had the least work when this began.
+  using Work = std::function<void(int device, Runner& runner)>;
 
   // They stand for `devices` cores or GPUs, which several slots may share.
   Slots(int count, int devices);
@@ -41,16 +42,18 @@ class Slots {
 
  private:
   void Serve(int slot);
-  // Needs the lock.
+  // These two need the lock.
   void Account();
+  int TakeDevice();
 
-  const int devices_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Work> urgent_;
   std::deque<Work> ordinary_;
   bool stopping_ = false;
-  int busy_ = 0;
+  // By device, how much work runs on it.
+  std::vector<int> loads_;
+  std::size_t last_device_ = 0;
   Usage usage_;
   Instant accounted_ = Now();
   std::vector<Runner> runners_;
