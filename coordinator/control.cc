@@ -44,7 +44,7 @@ absl::Status CheckReferences(const v1::Campaign& campaign) {
                           [&](const v1::Toolchain& toolchain) {
                             return std::ranges::count(campaign.platforms(),
                                                       toolchain.platform(),
-                                                      &v1::Platform::name) > 0;
+                                                      &v1::Platform::name) == 1;
                           });
   if (!sound)
     return BadInput(

@@ -22,8 +22,10 @@ absl::Status AddVariant(const Site& site, const ToolchainConfig& toolchain,
   variant = one.variants(0);
   variant.set_toolchain(aides.toolchains_size());
   *aides.add_toolchains() = one.toolchains(0);
+  const std::string& name = platform.platform.name();
   // The rest may change without changing what the campaign is.
-  aides.add_platforms()->set_name(platform.platform.name());
+  if (std::ranges::count(aides.platforms(), name, &v1::Platform::name) == 0)
+    aides.add_platforms()->set_name(name);
   return absl::OkStatus();
 }
 

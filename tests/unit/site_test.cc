@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "absl/strings/str_cat.h"
+#include "core/aides.h"
 #include "core/commands.h"
 #include "core/matrix.h"
 
@@ -238,6 +239,15 @@ TEST(Matrix, RefusesAChoiceThatNamesOrYieldsNothing) {
             Expand(SiteText("llvm", "none"), selection).status().message()),
         HasSubstr(hint));
   }
+}
+
+TEST(Matrix, SanitizersShareOnePlatform) {
+  const absl::StatusOr<Site> site =
+      ParseSite(SiteText("gcc", "none"), "site.toml");
+  ASSERT_TRUE(site.ok()) << site.status();
+  const v1::Campaign sanitizers = SanitizerMatrix(*site);
+  EXPECT_GT(sanitizers.toolchains_size(), 1);
+  EXPECT_EQ(sanitizers.platforms_size(), 1);
 }
 
 }  // namespace
