@@ -8,7 +8,6 @@ namespace reprofarm {
 namespace {
 
 constexpr std::size_t kLoadSize = 512;
-constexpr int kMostWorkersLost = 3;
 // Infrastructure failures of one cell on one node, before it is tried no more
 // there, and the nodes where that may happen before the cell is given up.
 constexpr int kMostMishaps = 3;
@@ -49,8 +48,8 @@ Backlog::Backlog(CampaignId id, v1::Campaign campaign,
   }
   progress_.cut_short = extent_ == Extent::kReductions;
   progress_.by_toolchain.resize(campaign_.toolchains_size());
+  if (OpenEnded()) return;
   for (const Lane& lane : lanes_) {
-    if (OpenEnded()) break;
     progress_.Update(ToolchainOf(lane.variant),
                      [&](CellCounts& counts) { counts.total += lane.unread; });
   }
@@ -75,7 +74,7 @@ bool Backlog::Uses(const std::string& pool) const {
 
 bool Backlog::HasWork(const Lane& lane) const {
   if (abandoned_) return false;
-  if (canaries_only_) return !lane.ever_passed && !lane.hold;
+  if (CanariesOnly()) return !lane.ever_passed && !lane.hold;
   return !lane.fresh.empty() || !lane.queues.empty() ||
          !lane.reductions.empty();
 }

@@ -119,6 +119,9 @@ class Backlog {
               Instant now, Demand& demand, Effects& effects);
 
  private:
+  // A cell or a reduction is given up once this many workers died holding it.
+  static constexpr int kMostWorkersLost = 3;
+
   // A cell's byte: one of these, or its verdict.
   enum Mark : std::uint8_t {
     kUnread = 100,
@@ -157,6 +160,7 @@ class Backlog {
   std::uint8_t& MarkOf(CellKey key) { return marks_[key.variant][key.program]; }
   // Nothing if the program has not been read.
   std::optional<std::size_t> LaneOf(CellKey key) const;
+  bool CanariesOnly() const { return extent_ == Extent::kCanaries; }
   bool OpenEnded() const { return campaign_.generation().for_ms() > 0; }
   bool Begins(const Lane& lane) const {
     return !lane.hold && !lane.generation_ended && !first_runs_stopped_ &&
@@ -193,7 +197,6 @@ class Backlog {
   const CampaignId id_;
   const v1::Campaign campaign_;
   const Extent extent_;
-  const bool canaries_only_ = extent_ == Extent::kCanaries;
   std::vector<VerdictRules> rules_;
   std::vector<Lane> lanes_;
   std::map<CellKey, ActiveCell> active_;

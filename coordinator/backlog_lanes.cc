@@ -172,7 +172,7 @@ void Backlog::OnCanary(const Taker& taker, const v1::CanaryResult& result,
   lane.problem = absl::StrCat(view.toolchain.name(), " is broken on ",
                               view.platform.name(), ": ", FirstLine(problem));
   if (lane.problem.ends_with(':')) lane.problem.pop_back();
-  const bool brief = view.toolchain.detected() && !canaries_only_;
+  const bool brief = view.toolchain.detected() && !CanariesOnly();
   if (told_
           .insert(brief ? absl::StrCat(ToolchainOf(lane.variant))
                         : lane.problem)
@@ -185,7 +185,7 @@ void Backlog::OnCanary(const Taker& taker, const v1::CanaryResult& result,
   }
   // One node may be to blame, however many workers say so from there. A
   // toolchain that has worked gets more chances.
-  const std::size_t chances = canaries_only_ ? 1 : lane.ever_passed ? 4 : 2;
+  const std::size_t chances = CanariesOnly() ? 1 : lane.ever_passed ? 4 : 2;
   if (another_node && !lane.hold && lane.ready_nodes.empty() &&
       std::cmp_greater_equal(++lane.broken_in_a_row,
                              std::min(chances, NodeCount(view.platform)))) {
@@ -273,7 +273,7 @@ void Backlog::Review(const std::string& pool, const NodeSet& live,
   for (Lane& lane : lanes_) {
     if (lane.pool != pool || abandoned_) continue;
     SkipStale(lane);
-    const bool starts = canaries_only_
+    const bool starts = CanariesOnly()
                             ? HasWork(lane)
                             : !lane.fresh.empty() || !lane.reductions.empty();
     if (starts && !AnyOutside(live, lane.broken_nodes)) {

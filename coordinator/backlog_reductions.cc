@@ -4,11 +4,6 @@
 #include "coordinator/backlog.h"
 
 namespace reprofarm {
-namespace {
-
-constexpr int kMostWorkersLost = 3;
-
-}  // namespace
 
 void Backlog::OnReductionWanted(CellKey key, v1::ReductionOrder order,
                                 Effects& effects) {

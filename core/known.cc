@@ -158,7 +158,6 @@ std::string KnownEntryText(const v1::Campaign& campaign, const Results& results,
     }
   }
   std::string text = absl::StrCat(
-
       Line("what", absl::StrCat(Name(finding.outcome), " in ", finding.family,
                                 ": ", finding.signature)),
       Line("note", Printable(note)));

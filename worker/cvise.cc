@@ -76,7 +76,7 @@ absl::StatusOr<std::string> RunCvise(const CviseJob& job) {
       open((top / "requests").c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
   if (requests.get() < 0) return ErrnoError("open");
 
-  // The worker has the time limits. Renaming would only make it harder to read.
+  // The worker has the time limits.
   Command command{.argv = {"cvise", "--n", "1", "--timeout", "86400", "--tidy",
                            "--skip-key-off"},
                   .env = job.env,

@@ -30,6 +30,21 @@ gpu = "none"
 toolchains = ["gcc"]
 jobs = 2
 )";
+// A platform with stand-in GPUs, whose programs run on the host.
+inline constexpr char kPlainGpu[] = R"([family.plain]
+c = "gcc"
+modes = { cuda = ["copy"] }
+recipe.openmp = { model = "openmp", flags = "-fopenmp -foffload=disable" }
+recipe.copy = { canary = "canary" }
+recipe.mandatory = { env = { OMP_TARGET_OFFLOAD = "default" } }
+[[toolchain]]
+name = "plain"
+family = "plain"
+[[platform]]
+name = "a100"
+gpu = "a100"
+toolchains = ["plain"]
+)";
 
 // Matchers of a Result.
 testing::Matcher<const Result&> Exits(int status);

@@ -66,6 +66,16 @@ if [ "$source" = openmp-6.c ]; then
 fi)"));
   }
 
+  // The seeds that were stored are not built again.
+  void ExpectTwentyAfterResuming(const Strings& flags) {
+    OpenGate();
+    ASSERT_THAT(Fuzz(flags),
+                AllOf(Exits(0), Reports("resuming campaign run-1")));
+    EXPECT_THAT(Values(CellsWith(R"({"verdict": "correct"})"), "program"),
+                SizeIs(20));
+    EXPECT_EQ(Builds("openmp-1.c"), 1);
+  }
+
   [[nodiscard]] bool FiveAreStored() {
     return Eventually(
         [&] { return CellsWith(R"({"verdict": "correct"})").size() >= 5; });
@@ -131,11 +141,7 @@ TEST_F(Generation, AKilledCampaignResumesWithoutRepeatingSeeds) {
   ASSERT_TRUE(ReachesGate(killed) && FiveAreStored()) << killed.Peek();
   killed.Signal(SIGKILL);
   killed.Wait();
-  OpenGate();
-  ASSERT_THAT(Fuzz(flags), AllOf(Exits(0), Reports("resuming campaign run-1")));
-  EXPECT_THAT(Values(CellsWith(R"({"verdict": "correct"})"), "program"),
-              SizeIs(20));
-  EXPECT_EQ(Builds("openmp-1.c"), 1);
+  ExpectTwentyAfterResuming(flags);
 }
 
 TEST_F(Generation, ATimedCampaignEndsWithItsFailuresConfirmed) {
@@ -155,11 +161,7 @@ TEST_F(Generation, AnInterruptedTimedCampaignIsIncompleteAndResumes) {
   run.Signal(SIGINT);
   EXPECT_THAT(run.Wait(), Exits(3));
   EXPECT_THAT(Call({"findings"}), AllOf(Exits(3), Reports("--for")));
-  OpenGate();
-  ASSERT_THAT(Fuzz(flags), AllOf(Exits(0), Reports("resuming campaign run-1")));
-  EXPECT_THAT(Values(CellsWith(R"({"verdict": "correct"})"), "program"),
-              SizeIs(20));
-  EXPECT_EQ(Builds("openmp-1.c"), 1);
+  ExpectTwentyAfterResuming(flags);
 }
 
 TEST_F(Generation, BadFlagsAreRefusedBeforeAnythingRuns) {

@@ -20,22 +20,8 @@ using testing::IsSubsetOf;
 using testing::IsSupersetOf;
 using testing::Not;
 
-// A platform with stand-in GPUs, whose programs run on the host, and one with
-// no GPU.
-constexpr char kSite[] = R"([family.plain]
-c = "gcc"
-modes = { cuda = ["copy"] }
-recipe.openmp = { model = "openmp", flags = "-fopenmp -foffload=disable" }
-recipe.copy = { canary = "canary" }
-recipe.mandatory = { env = { OMP_TARGET_OFFLOAD = "default" } }
-[[toolchain]]
-name = "plain"
-family = "plain"
-[[platform]]
-name = "a100"
-gpu = "a100"
-toolchains = ["plain"]
-setup = "export LD_LIBRARY_PATH=$0/cuda"
+// The rest of kPlainGpu's platform, and one with no GPU.
+constexpr char kPlatforms[] = R"(setup = "export LD_LIBRARY_PATH=$0/cuda"
 slurm = { constraint = "a100", cpus = 1, poll = "1s" }
 [[platform]]
 name = "cpu"
@@ -63,7 +49,8 @@ class Monitoring : public WatchedFarm {
  protected:
   // `keys` replace the line that turns metrics off.
   void Prepare(const std::string& keys) {
-    WriteSite(kGcc + absl::Substitute(kSite, FAKE_GPU_DIR));
+    WriteSite(absl::StrCat(kGcc, kPlainGpu,
+                           absl::Substitute(kPlatforms, FAKE_GPU_DIR)));
     EditSite("metrics = \"off\"", keys + "\nmetrics_every = \"1s\"");
     // Long enough for the coordinator to see a busy GPU.
     WriteProgram("fine.c", "usleep(300000);");

@@ -22,21 +22,7 @@ class FakeGpus : public Farm {
  protected:
   FakeGpus() {
     env()["LD_LIBRARY_PATH"] = fs::path(FAKE_GPU_DIR) / "cuda";
-    WriteSite(R"([family.plain]
-c = "gcc"
-modes = { cuda = ["copy"] }
-recipe.openmp = { model = "openmp", flags = "-fopenmp -foffload=disable" }
-recipe.copy = { canary = "canary" }
-recipe.mandatory = { env = { OMP_TARGET_OFFLOAD = "default" } }
-[[toolchain]]
-name = "plain"
-family = "plain"
-[[platform]]
-name = "a100"
-gpu = "a100"
-toolchains = ["plain"]
-jobs = 2
-)");
+    WriteSite(absl::StrCat(kPlainGpu, "jobs = 2\n"));
   }
 
   void ExpectNoWork(const std::string& reason) {

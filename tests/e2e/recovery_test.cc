@@ -282,22 +282,7 @@ TEST_F(Recovery, SpentBudgetStopsTheCampaignAndALargerOneGoesOn) {
 
 TEST_F(Recovery, NodeThatLosesItsGpuIsQuarantinedUntilReleased) {
   env()["LD_LIBRARY_PATH"] = fs::path(FAKE_GPU_DIR) / "cuda";
-  WriteSite(R"([family.plain]
-c = "gcc"
-modes = { cuda = ["copy"] }
-recipe.openmp = { model = "openmp", flags = "-fopenmp -foffload=disable" }
-recipe.copy = { canary = "canary" }
-recipe.mandatory = { env = { OMP_TARGET_OFFLOAD = "default" } }
-[[toolchain]]
-name = "plain"
-family = "plain"
-[[platform]]
-name = "a100"
-gpu = "a100"
-toolchains = ["plain"]
-jobs = 1
-manual = true
-)");
+  WriteSite(absl::StrCat(kPlainGpu, "jobs = 1\nmanual = true\n"));
   WriteProgram("a_fine.c", "");
   WriteProgram("b_hangs.c", R"(// farm-timeout: 3s
       if (strcmp(variable("REPROFARM_NODE"), "bad") != 0) return 0;
