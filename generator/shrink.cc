@@ -58,6 +58,7 @@ class Shrinker {
   void Run() {
     DropParts();
     ForEachKernel(&Shrinker::DropStatements);
+    ForEachKernel(&Shrinker::SimplifyInBulk);
     SimplifyVariables();
     ForEachKernel(&Shrinker::SimplifyConstruct);
     ForEachKernel(&Shrinker::SimplifyLoops);
@@ -96,12 +97,10 @@ class Shrinker {
   void DropParts() {
     for (int i = 0; i < std::ssize(case_.steps); ++i) {
       if (case_.steps[i].kind != Step::kKernel) continue;
-      Offer(case_.steps.size() > 1, [&](Case& one) {
-        one.steps = {one.steps[i]};
-        Kernel& kernel = one.steps[0].kernel;
-        kernel.async = false;
-        for (const VariableId id : kernel.Shared()) Localise(one, id);
-      });
+      Offer(case_.steps.size() > 1,
+            [&](Case& one) { Isolate(one, i, /*async=*/false); });
+      Offer(case_.steps.size() > 2 && case_.steps[i].kernel.async,
+            [&](Case& one) { Isolate(one, i, /*async=*/true); });
     }
     Offer(
         !case_.region.empty(),
@@ -111,6 +110,13 @@ class Shrinker {
         "without-the-data-region");
     for (int i = 0; i < std::ssize(case_.steps); ++i)
       Offer(true, [&](Case& one) { one.steps.erase(one.steps.begin() + i); });
+  }
+
+  static void Isolate(Case& one, int step, bool async) {
+    one.steps = {one.steps[step]};
+    one.steps[0].kernel.async = async;
+    for (const VariableId id : one.steps[0].kernel.Shared()) Localise(one, id);
+    if (async) one.steps.push_back({.kind = Step::kWait});
   }
 
   static void Localise(Case& one, VariableId id) {
@@ -125,6 +131,27 @@ class Shrinker {
     for (int i = 0; i < count; ++i)
       Edit(true,
            [&](Kernel& k) { k.statements.erase(k.statements.begin() + i); });
+  }
+
+  // What seldom matters goes several things at a time, since each step that
+  // keeps a hang has to wait for it.
+  void SimplifyInBulk(const Kernel& kernel) {
+    const auto ornate = [](const Statement& one) {
+      return one.kind != Statement::kAtomicCapture && one.value.wrapped;
+    };
+    Edit(std::ranges::any_of(kernel.statements, ornate), [&](Kernel& k) {
+      for (Statement& one : k.statements) {
+        if (!ornate(one)) continue;
+        one.value = {.scale = 1, .constant = one.value.constant};
+        one.offset = 0;
+      }
+    });
+    Edit(kernel.loops.size() > 1, [](Kernel& k) {
+      k.loops = {{.trips = k.Iterations()}};
+      k.collapse = 1;
+      k.tile = 0;
+      for (Leaf& leaf : k.leaves) leaf.split = false;
+    });
   }
 
   void SimplifyVariables() {
@@ -142,6 +169,9 @@ class Shrinker {
 
   void SimplifyConstruct(const Kernel& kernel) {
     Edit(kernel.async, [](Kernel& k) { k.async = false; }, "synchronous");
+    Edit(
+        kernel.async && kernel.queue > 0, [](Kernel& k) { k.queue = 0; },
+        "without-its-queue");
     Edit(kernel.tile > 0, [](Kernel& k) { k.tile = 0; }, "without-tile");
     Edit(
         kernel.collapse > 1, [](Kernel& k) { k.collapse = 1; },
@@ -153,11 +183,15 @@ class Shrinker {
         {{kVector}, "vector"},
         {{kWorker}, "worker"},
         {{kGang}, "gang"}};
-    for (const auto& part : parts) {
+    for (const auto& [words, name] : parts) {
+      if (!kernel.Has(words[0])) continue;
+      Kernel fewer = kernel;
+      RemoveWords(fewer, words);
+      // A control differs in one thing only.
+      const bool single =
+          fewer.collapse == kernel.collapse && fewer.tile == kernel.tile;
       Edit(
-          kernel.Has(part.first[0]),
-          [&](Kernel& k) { RemoveWords(k, part.first); },
-          "without-" + part.second);
+          true, [&](Kernel& k) { k = fewer; }, single ? "without-" + name : "");
     }
     for (std::size_t i = 0; i < kernel.leaves.size(); ++i) {
       Edit(

@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/substitute.h"
 #include "generator/model.h"
 
@@ -45,6 +46,13 @@ class SourceWriter {
   void Blank() { text_ += "\n"; }
   // Without its "omp" or "acc".
   void Directive(const std::string& words);
+  // What `write` writes is left out where directives are ignored.
+  template <typename Write>
+  void IfDirectivesCount(const Write& write) {
+    absl::StrAppend(&text_, "#ifdef ", ByApi("_OPENMP", "_OPENACC"), "\n");
+    write();
+    text_ += "#endif\n";
+  }
   // The block of a directive that takes no loop.
   void OpenRegion() { Open("{", ""); }
   void CloseRegion(const std::string& name);

@@ -77,10 +77,17 @@ class ProgramWriter {
   }
 
  private:
+  void ImportRuntime() {
+    if (!model_.probe) return;
+    out_.IfDirectivesCount([&] {
+      out_.Line("#include <$0.h>", "use $1", out_.ByApi("omp", "openacc"),
+                out_.ByApi("omp_lib", "openacc"));
+    });
+  }
+
   void WriteHead() {
     if (complex_) out_.Line("#include <complex.h>", "");
-    if (model_.probe)
-      out_.Line("#include <$0.h>", "", out_.ByApi("omp", "openacc"));
+    if (!out_.fortran()) ImportRuntime();
     out_.Line("#include <stdio.h>", "");
     if (heap_) out_.Line("#include <stdlib.h>", "");
     if (out_.fortran()) out_.Open("", "module cases");
@@ -183,6 +190,21 @@ class ProgramWriter {
               CheckName(one, id, out_), value, expected);
   }
 
+  void WriteChecks(const Case& one) {
+    Sums shared = Evaluate(model_.api, one).value_or(Sums{});
+    Sums privatised;
+    for (const Step& step : one.steps) {
+      for (const VariableId id : step.kernel.Temporaries())
+        privatised.insert(shared.extract(id));
+    }
+    for (const auto& [id, sum] : shared) WriteCheck(one, id, sum);
+    if (privatised.empty()) return;
+    // Only the clause keeps a private variable's original unchanged.
+    out_.IfDirectivesCount([&] {
+      for (const auto& [id, sum] : privatised) WriteCheck(one, id, sum);
+    });
+  }
+
   void DeclareHelpers(const Case& one) {
     std::size_t depth = 0;
     std::set<int> queues;
@@ -210,8 +232,7 @@ class ProgramWriter {
     DeclareHelpers(one);
     for (const VariableId id : used) Initialise(id);
     WriteSteps(one, out_);
-    for (const auto& [id, sum] : Evaluate(model_.api, one).value_or(Sums{}))
-      WriteCheck(one, id, sum);
+    WriteChecks(one);
     for (const VariableId id : used) {
       if (out_.Of(id).storage == Storage::kHeap)
         out_.Line("free($0);", "", out_.Name(id));
@@ -221,14 +242,17 @@ class ProgramWriter {
 
   void WriteProbe() {
     out_.Line("int on_host = 1;", "logical :: on_host");
-    const std::string name = out_.ByApi("target", "parallel");
-    Announce("probe", out_);
-    out_.Directive(name + out_.ByApi(" map(from: on_host)",
-                                     " num_gangs(1) copyout(on_host)"));
-    out_.Line("on_host = $0 != 0;", "on_host = $0",
-              out_.ByApi("omp_is_initial_device()",
-                         "acc_on_device(acc_device_host)"));
-    if (out_.fortran()) out_.Directive("end " + name);
+    out_.Line("", "on_host = .true.");
+    out_.IfDirectivesCount([&] {
+      const std::string name = out_.ByApi("target", "parallel");
+      Announce("probe", out_);
+      out_.Directive(name + out_.ByApi(" map(from: on_host)",
+                                       " num_gangs(1) copyout(on_host)"));
+      out_.Line("on_host = $0 != 0;", "on_host = $0",
+                out_.ByApi("omp_is_initial_device()",
+                           "acc_on_device(acc_device_host)"));
+      if (out_.fortran()) out_.Directive("end " + name);
+    });
     out_.Line(R"(printf("ran_on_host=%d\n", on_host);)",
               "print '(a, i0)', 'ran_on_host=', merge(1, 0, on_host)");
   }
@@ -237,10 +261,8 @@ class ProgramWriter {
     out_.Blank();
     out_.Open("int main(void) {", "program main");
     out_.Line("", "use cases");
-    if (model_.probe) {
-      out_.Line("", "use $0", out_.ByApi("omp_lib", "openacc"));
-      WriteProbe();
-    }
+    if (out_.fortran()) ImportRuntime();
+    if (model_.probe) WriteProbe();
     for (std::size_t i = 1; i <= model_.cases.size(); ++i)
       out_.Line("case$0();", "call case$0", i);
     out_.Line(R"(printf("failures=%d\n", failures);)",

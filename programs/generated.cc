@@ -101,8 +101,12 @@ v1::Program GeneratedStub(const v1::Campaign& campaign, std::uint64_t index) {
   v1::Origin& origin = *program.mutable_origin();
   *origin.mutable_generator() = generation.generator();
   origin.set_seed(generation.first_seed() + index / campaign.kinds_size());
+  const std::string& language = program.kind().language();
+  // The built-in generators' Fortran needs the preprocessor.
+  const bool preprocessed =
+      language == "fortran" && generation.generator().command().empty();
   program.set_id(absl::StrCat(generation.generator().name(), "-", origin.seed(),
-                              ExtensionOf(program.kind().language())));
+                              preprocessed ? ".F90" : ExtensionOf(language)));
   program.add_sources(program.id());
   if (!Contains(generation.thorough(), program.id()))
     program.clear_first_runs();

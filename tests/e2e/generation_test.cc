@@ -19,11 +19,13 @@ using testing::SizeIs;
 struct Sample {
   std::string generator;
   std::string language;
+  // Features that GCC 12 gets wrong. With none, its directives are ignored.
   std::string without;
 };
 
 void PrintTo(const Sample& sample, std::ostream* out) {
-  *out << sample.generator << "-" << sample.language << "-without-"
+  *out << sample.generator << "-" << sample.language
+       << (sample.without.empty() ? "-sequential" : "-without-")
        << sample.without;
 }
 
@@ -34,6 +36,7 @@ TEST_P(Soundness, SeedsPassOnTheHostUnderSanitizers) {
   std::string flags =
       "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all";
   if (language == "fortran") flags += " -fcheck=bounds,do,mem,pointer";
+  if (without.empty()) flags += " -fno-" + generator;
   ASSERT_THAT(Call({"run", "--site", "site.toml", "--generate", generator,
                     "--language", language, "--without", without, "--seeds",
                     "1..10", "--opt", flags, "--timeout", "60s"}),
@@ -43,15 +46,17 @@ TEST_P(Soundness, SeedsPassOnTheHostUnderSanitizers) {
                     Each(Has(R"({"verdict": "correct", "mode": "host"})"))));
 }
 
-// GCC 12 lacks OpenMP's `tile`, and gfortran refuses OpenACC's beside all three
-// levels. With `nowait`, GCC 12 gets `lastprivate` and some Fortran wrong.
+// docs/hardware.md lists the defects that these keep clear of.
 INSTANTIATE_TEST_SUITE_P(
     Generators, Soundness,
-    testing::Values(Sample{"openmp", "c", "tile,async"},
+    testing::Values(Sample{"openmp", "c", ""}, Sample{"openmp", "fortran", ""},
+                    Sample{"openacc", "c", ""},
+                    Sample{"openacc", "fortran", ""},
+                    Sample{"openmp", "c", "tile,async"},
                     Sample{"openmp", "c", "tile,lastprivate"},
                     Sample{"openmp", "fortran", "tile,async"},
-                    Sample{"openacc", "c", ""},
-                    Sample{"openacc", "fortran", "tile"}));
+                    Sample{"openacc", "c", "declare-variables"},
+                    Sample{"openacc", "fortran", "tile,declare-variables"}));
 
 class Generation : public Fuzzing {
  protected:
@@ -121,7 +126,7 @@ TEST_F(Generation, OnlyFailingProgramsAreKeptAndTheyAreWhatGenerateWrites) {
               AllOf(Exits(0), Prints("2 programs")));
   EXPECT_THAT(Read("made/openmp-2.c"),
               AllOf(HasSubstr("#pragma omp"), Read("vendor/src/openmp-2.c")));
-  EXPECT_THAT(Read("made/openmp-2.f90"), HasSubstr("!$omp"));
+  EXPECT_THAT(Read("made/openmp-2.F90"), HasSubstr("!$omp"));
 }
 
 TEST_F(Generation, GenerateOverwritesNothingThatDiffers) {
