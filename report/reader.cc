@@ -92,7 +92,7 @@ Strings CampaignReader::Unreduced(const Finding& finding) const {
   for (const v1::Reduction& reduction : record_.reductions()) {
     const std::string problem =
         reduction.problem().empty()
-            ? "its reduced program is not confirmed to fail alike"
+            ? "its reduced program has not been confirmed to fail alike"
             : reduction.problem();
     if (reduction.finding() == finding.id && !Contains(problems, problem))
       problems.push_back(problem);

@@ -36,11 +36,15 @@ TEST_P(Soundness, SeedsPassOnTheHostUnderSanitizers) {
   std::string flags =
       "-O1 -fsanitize=address,undefined -fno-sanitize-recover=all";
   if (language == "fortran") flags += " -fcheck=bounds,do,mem,pointer";
-  if (without.empty()) flags += " -fno-" + generator;
-  ASSERT_THAT(Call({"run", "--site", "site.toml", "--generate", generator,
-                    "--language", language, "--without", without, "--seeds",
-                    "1..10", "--opt", flags, "--timeout", "60s"}),
-              Exits(0));
+  Strings arguments = {"run",     "--site",     "site.toml", "--generate",
+                       generator, "--language", language,    "--seeds",
+                       "1..10",   "--opt",      flags,       "--timeout",
+                       "60s"};
+  // The canary calls the runtime even so.
+  Append(arguments, without.empty()
+                        ? Strings{"--flags", "-fno-" + generator + " -lgomp"}
+                        : Strings{"--without", without});
+  ASSERT_THAT(Call(arguments), Exits(0));
   EXPECT_THAT(Cells(),
               AllOf(SizeIs(10),
                     Each(Has(R"({"verdict": "correct", "mode": "host"})"))));
