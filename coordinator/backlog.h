@@ -154,6 +154,8 @@ class Backlog {
   struct Pending {
     std::size_t lane = 0;
     v1::ReductionOrder order;
+    // How many were wanted for its finding before it.
+    int rank = 0;
     int workers_lost = 0;
   };
 
@@ -187,6 +189,8 @@ class Backlog {
   v1::Hold HoldFor(const Lane& lane, const std::string& reason) const;
   void FlushFresh(Lane& lane, Effects& effects);
   void GiveUpLane(Lane& lane, const std::string& reason, Effects& effects);
+  void QueueReduction(CellKey key);
+  int RankOf(const Lane& lane, std::uint64_t program) const;
   void GiveUpReduction(CellKey key, const std::string& reason,
                        Effects& effects);
   void DropReductions(Lane& lane, const std::string& reason, Effects& effects);
@@ -206,6 +210,8 @@ class Backlog {
   ByProgram<std::uint8_t> kinds_{UINT8_MAX};
   ByProgram<std::uint8_t> builds_by_mode_;
   std::map<CellKey, Pending> reductions_;
+  // By finding.
+  std::map<std::string, int> reductions_wanted_;
   std::size_t reloading_ = 0;
   Progress progress_;
   FindingCounter findings_;

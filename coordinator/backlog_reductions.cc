@@ -9,33 +9,48 @@ void Backlog::OnReductionWanted(CellKey key, v1::ReductionOrder order,
                                 Effects& effects) {
   const std::optional<std::size_t> lane = LaneOf(key);
   if (abandoned_ || !lane || reductions_.contains(key)) return;
-  // If time runs out, one reproducer for each finding is worth more than three
-  // for some.
-  const bool first = std::ranges::none_of(reductions_, [&](const auto& other) {
-    return other.second.order.finding() == order.finding();
-  });
-  std::deque<std::uint64_t>& queue = lanes_[*lane].reductions;
-  queue.insert(first ? queue.begin() : queue.end(), key.program);
-  reductions_[key] = {.lane = *lane, .order = std::move(order)};
+  const int rank = reductions_wanted_[order.finding()]++;
+  reductions_[key] = {.lane = *lane, .order = std::move(order), .rank = rank};
+  QueueReduction(key);
   if (const std::optional<v1::Hold>& hold = lanes_[*lane].hold)
     DropReductions(lanes_[*lane], hold->reason(), effects);
 }
 
+int Backlog::RankOf(const Lane& lane, std::uint64_t program) const {
+  return reductions_.at({program, lane.variant}).rank;
+}
+
+// If time runs out, one reproducer for each finding is worth more than three
+// for some, and the findings that came first tend to be the commonest.
+void Backlog::QueueReduction(CellKey key) {
+  const Pending& pending = reductions_.at(key);
+  Lane& lane = lanes_[pending.lane];
+  const auto place = std::ranges::upper_bound(
+      lane.reductions, pending.rank, {},
+      [&](std::uint64_t program) { return RankOf(lane, program); });
+  lane.reductions.insert(place, key.program);
+}
+
 std::optional<Backlog::Pick> Backlog::PickReduction(const Taker& taker,
                                                     Duration time_left) {
+  const auto rank = [this](const Lane& lane) {
+    return RankOf(lane, lane.reductions.front());
+  };
+  Lane* best = nullptr;
   for (Lane& lane : lanes_) {
     if (lane.reductions.empty() || !lane.Passed(taker.id)) continue;
-    const CellKey key{lane.reductions.front(), lane.variant};
-    lane.reductions.pop_front();
-    Pick pick{.cost = lane.cost};
-    pick.task.set_program_index(key.program);
-    pick.task.add_variants(key.variant);
-    v1::ReductionOrder& order = *pick.task.mutable_reduce();
-    order = reductions_.at(key).order;
-    order.set_time_ms(std::min(order.time_ms(), time_left.count()));
-    return pick;
+    if (best == nullptr || rank(lane) < rank(*best)) best = &lane;
   }
-  return std::nullopt;
+  if (best == nullptr) return std::nullopt;
+  const CellKey key{best->reductions.front(), best->variant};
+  best->reductions.pop_front();
+  Pick pick{.cost = best->cost};
+  pick.task.set_program_index(key.program);
+  pick.task.add_variants(key.variant);
+  v1::ReductionOrder& order = *pick.task.mutable_reduce();
+  order = reductions_.at(key).order;
+  order.set_time_ms(std::min(order.time_ms(), time_left.count()));
+  return pick;
 }
 
 void Backlog::OnReduced(CellKey key) {
@@ -56,8 +71,7 @@ void Backlog::OnReductionReturned(CellKey key, bool blame, Effects& effects) {
         key, absl::StrCat(kMostWorkersLost, " workers died while they held it"),
         effects);
   }
-  if (!Contains(lane.reductions, key.program))
-    lane.reductions.push_back(key.program);
+  if (!Contains(lane.reductions, key.program)) QueueReduction(key);
   if (lane.hold) DropReductions(lane, lane.hold->reason(), effects);
 }
 
@@ -67,7 +81,10 @@ void Backlog::GiveUpReduction(CellKey key, const std::string& reason,
       effects.failed_reductions.emplace_back(id_, v1::Reduction()).second;
   reduction.set_program(key.program);
   reduction.set_variant(key.variant);
-  reduction.set_finding(reductions_.extract(key).mapped().order.finding());
+  const Pending pending = std::move(reductions_.extract(key).mapped());
+  // It may be waiting again, if two leases of it came back.
+  std::erase(lanes_[pending.lane].reductions, key.program);
+  reduction.set_finding(pending.order.finding());
   reduction.set_problem(reason);
 }
 

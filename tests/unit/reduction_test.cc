@@ -86,6 +86,22 @@ TEST_F(Reductions, EachUngroupedFindingGetsItsOwn) {
   EXPECT_THAT(record_.reductions(), SizeIs(5));
 }
 
+TEST_F(Reductions, EachFindingGetsOneInTurnBeforeAnyGetsAnother) {
+  signature_ = [](std::uint64_t program) {
+    return absl::StrCat("group ", program / 3);
+  };
+  reducing_.set_all(false);
+  Start(9, 2);
+  RunFor(5h);
+  reducing_.set_all(true);
+  Restart();
+  RunFor(5h);
+  std::vector<std::uint64_t> programs;
+  for (const v1::Reduction& reduction : record_.reductions())
+    programs.push_back(reduction.program());
+  EXPECT_THAT(programs, ElementsAre(0, 3, 6, 1, 4, 7, 2, 5, 8));
+}
+
 TEST_F(Reductions, AProgramThatFailsInTwoVariantsIsReducedOnce) {
   Start(1, 2, {.opts = {"-O0", "-O2"}});
   RunFor(5h);

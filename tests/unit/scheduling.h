@@ -166,6 +166,7 @@ class Scheduling : public ::testing::Test {
         attempt.set_outcome(passing_.contains(task.program_index()) ? v1::PASS
                                                                     : outcome_);
         attempt.set_grouped(grouped_);
+        if (signature_) attempt.set_signature(signature_(task.program_index()));
       }
       stored_[{task.program_index(), variant}].MergeFrom(cell.attempts());
     }
@@ -205,6 +206,7 @@ class Scheduling : public ::testing::Test {
   v1::Outcome outcome_ = v1::PASS;
   std::set<std::uint64_t> passing_;
   bool grouped_ = false;
+  std::function<std::string(std::uint64_t program)> signature_;
   v1::Reducing reducing_;
   std::function<void(v1::Campaign&)> amend_;
   absl::Status sbatch_;
