@@ -54,8 +54,7 @@ TEST_F(Reduction, GoesThroughALastingCoordinator) {
   ASSERT_THAT(FuzzSeeds(), Exits(1));
   const std::string id = OnlyFinding();
   Process serve = Start({"serve", "--site", "site.toml"});
-  ASSERT_TRUE(Eventually([&] { return Call({"status"}).status == 0; }))
-      << serve.Peek();
+  ASSERT_TRUE(serve.Says("serving")) << serve.Peek();
   EXPECT_THAT(Call({"reduce", id}),
               AllOf(PrintsAReproducer(),
                     Reports("the running coordinator has taken it")));
