@@ -111,7 +111,8 @@ absl::Status Node::OpenGpus() {
     break;
   }
   ASSIGN_OR_RETURN(report_, ProbeGpus(platform_.api(), env, runner));
-  RETURN_IF_ERROR(CheckGpus(report_));
+  for (int gpu = 0; gpu < gpus(); ++gpu)
+    RETURN_IF_ERROR(CheckGpu(gpu, report_.gpus[gpu]));
   helper_env_ = env;
 
   std::array<int, 2> ends{};
@@ -126,33 +127,34 @@ absl::Status Node::OpenGpus() {
   return absl::OkStatus();
 }
 
-absl::Status Node::Recheck(Runner& runner) const {
-  if (report_.gpus.empty()) return absl::OkStatus();
+absl::Status Node::Recheck(int gpu, Runner& runner) const {
+  Environment env = helper_env_;
+  if (!platform_.visible_devices().empty())
+    env[platform_.visible_devices(0)] = DeviceName(gpu);
+  const std::string lost = absl::StrCat("GPU ", gpu, " no longer answers");
   ASSIGN_OR_RETURN(const GpuReport now,
-                   ProbeGpus(platform_.api(), helper_env_, runner));
-  if (now.gpus.size() != report_.gpus.size()) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("only ", now.gpus.size(), " of its ",
-                     Count(report_.gpus.size(), "GPU"), " answer"));
-  }
-  return CheckGpus(now);
+                   At(lost, ProbeGpus(platform_.api(), env, runner)));
+  if (now.gpus.empty()) return absl::FailedPreconditionError(lost);
+  return CheckGpu(gpu, now.gpus[0]);
 }
 
-absl::Status Node::CheckGpus(const GpuReport& report) const {
-  for (std::size_t i = 0; i < report.gpus.size(); ++i) {
-    const Gpu& gpu = report.gpus[i];
-    if (!gpu.error.empty()) {
-      return absl::FailedPreconditionError(
-          absl::StrCat("GPU ", i, " (", gpu.name, ") is broken: ", gpu.error));
-    }
-    if (!Fits(gpu, platform_)) {
-      return absl::FailedPreconditionError(
-          absl::StrCat("GPU ", i, " is ", gpu.name, " (", gpu.arch,
-                       "), but the platform's is ", platform_.gpu(), " (",
-                       platform_.arch(), ")"));
-    }
+absl::Status Node::CheckGpu(int index, const Gpu& gpu) const {
+  if (!gpu.error.empty()) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "GPU ", index, " (", gpu.name, ") is broken: ", gpu.error));
+  }
+  if (!Fits(gpu, platform_)) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("GPU ", index, " is ", gpu.name, " (", gpu.arch,
+                     "), but the platform's is ", platform_.gpu(), " (",
+                     platform_.arch(), ")"));
   }
   return absl::OkStatus();
+}
+
+std::string Node::DeviceName(int gpu) const {
+  return gpu < std::ssize(device_names_) ? device_names_[gpu]
+                                         : absl::StrCat(gpu);
 }
 
 int Node::cores() const {
@@ -198,8 +200,7 @@ void Node::PrepareRun(int gpu, Command& command) const {
   env["HOME"] = scratch() / "home";
   if (gpu == kNoGpu || platform_.visible_devices().empty()) return;
   Append(command.unset, platform_.visible_devices());
-  env[platform_.visible_devices(0)] =
-      gpu < std::ssize(device_names_) ? device_names_[gpu] : absl::StrCat(gpu);
+  env[platform_.visible_devices(0)] = DeviceName(gpu);
 }
 
 }  // namespace reprofarm

@@ -61,8 +61,9 @@ class Node {
   // Matches the text of the programs that must run without fast start.
   const RE2& fast_start_unless() const { return fast_start_unless_; }
 
-  // Asks the helper again whether all of its GPUs are there and sound.
-  absl::Status Recheck(Runner& runner) const;
+  // Asks the helper again whether that GPU is there and sound. The others are
+  // not touched.
+  absl::Status Recheck(int gpu, Runner& runner) const;
 
   // `gpu` is an index, or kNoGpu.
   v1::Setting SettingOn(int gpu) const;
@@ -77,7 +78,9 @@ class Node {
         scratch_(std::move(scratch)) {}
 
   absl::Status OpenGpus();
-  absl::Status CheckGpus(const GpuReport& report) const;
+  absl::Status CheckGpu(int index, const Gpu& gpu) const;
+  // The value of the platform's variable that shows just this GPU.
+  std::string DeviceName(int gpu) const;
 
   const v1::Platform platform_;
   const RE2 fast_start_unless_;

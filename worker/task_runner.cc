@@ -255,32 +255,47 @@ std::string TaskRunner::CheckNode(const Job& canary, Runner& runner) {
 
 std::string TaskRunner::CheckWithOneBuild(const Job& canary, Runner& runner,
                                           std::string& builder) {
-  const std::uint32_t variant = canary.task.variants(0);
-  const Plan plan = PlanOf(canary.view(), canary.task.program());
-  const WorkPolicy policy = canary.policy();
-  const std::shared_ptr<Build> build = TakeBuild(canary, plan, runner);
+  const std::shared_ptr<Build> build =
+      TakeBuild(canary, PlanOf(canary.view(), canary.task.program()), runner);
   builder = build->built_on;
-  std::deque<GpuGate::Pass> passes;
-  for (GpuGate& gate : gates_) passes.emplace_back(gate, node_.runs_per_gpu());
-  if (const absl::Status status = node_.Recheck(runner); !status.ok())
-    return std::string(status.message());
-  // The check is about the GPUs, and a build that fails says nothing of them.
-  if (!build->ok() || !plan.runs() || node_.BuildsFor(canary.view().platform))
-    return "";
-  for (int gpu = node_.gpus() == 0 ? kNoGpu : 0; gpu < node_.gpus(); ++gpu) {
-    const Runs runs = RunPlan(
-        node_, canary, *build,
-        {.variant = variant, .plan = plan, .policy = policy, .gpu = gpu},
-        activities_, runner);
-    // A full disk or a lost library is no reason to distrust the node's earlier
-    // attempts.
-    if (runs.first().outcome() == v1::INFRASTRUCTURE) continue;
-    const std::string problem = CanaryProblem(canary, variant, runs.first());
-    if (problem.empty()) continue;
-    return absl::StrCat(gpu == kNoGpu ? "" : absl::StrCat("on GPU ", gpu, ", "),
-                        "with ", canary.view().toolchain.name(), ", ", problem);
+  if (node_.gpus() == 0) return CheckDevice(canary, *build, kNoGpu, runner);
+  for (int gpu = 0; gpu < node_.gpus(); ++gpu) {
+    const auto check = [&](int places) {
+      const GpuGate::Pass pass(gates_[gpu], places);
+      return CheckDevice(canary, *build, gpu, runner);
+    };
+    // Emptying a GPU may take as long as a hang, so that is done only to rule
+    // out that the runs beside the check have made it fail.
+    std::string problem = check(1);
+    if (!problem.empty() && node_.runs_per_gpu() > 1)
+      problem = check(node_.runs_per_gpu());
+    if (!problem.empty()) return problem;
   }
   return "";
+}
+
+std::string TaskRunner::CheckDevice(const Job& canary, Build& build, int gpu,
+                                    Runner& runner) {
+  if (gpu != kNoGpu) {
+    if (const absl::Status status = node_.Recheck(gpu, runner); !status.ok())
+      return std::string(status.message());
+  }
+  const std::uint32_t variant = canary.task.variants(0);
+  const Plan plan = PlanOf(canary.view(), canary.task.program());
+  // The check is about the GPUs, and a build that fails says nothing of them.
+  if (!build.ok() || !plan.runs() || node_.BuildsFor(canary.view().platform))
+    return "";
+  const Runs runs = RunPlan(
+      node_, canary, build,
+      {.variant = variant, .plan = plan, .policy = canary.policy(), .gpu = gpu},
+      activities_, runner);
+  // A full disk or a lost library is no reason to distrust the node's earlier
+  // attempts.
+  if (runs.first().outcome() == v1::INFRASTRUCTURE) return "";
+  const std::string problem = CanaryProblem(canary, variant, runs.first());
+  if (problem.empty()) return "";
+  return absl::StrCat(gpu == kNoGpu ? "" : absl::StrCat("on GPU ", gpu, ", "),
+                      "with ", canary.view().toolchain.name(), ", ", problem);
 }
 
 void TaskRunner::Forget(std::uint64_t campaign) {

@@ -35,8 +35,9 @@ class TaskRunner {
   // The function that does trials and side jobs with `runner`.
   JobFunction JobsOn(Runner& runner);
 
-  // Has the helper check every GPU, then runs `canary` on each, with nothing
-  // else on it. Returns what is wrong with the node, or empty text.
+  // Has the helper check each GPU in turn, and runs `canary` on it, while the
+  // others go on with their work. Returns what is wrong with the node, or empty
+  // text.
   std::string CheckNode(const Job& canary, Runner& runner);
 
   Activities& activities() { return activities_; }
@@ -52,6 +53,8 @@ class TaskRunner {
   // `builder` gets the node that has made the build, if another has.
   std::string CheckWithOneBuild(const Job& canary, Runner& runner,
                                 std::string& builder);
+  std::string CheckDevice(const Job& canary, Build& build, int gpu,
+                          Runner& runner);
   void BuildProgram(TaskProgress& task, Runner& runner);
   std::shared_ptr<Build> TakeBuild(const Job& job, const Plan& plan,
                                    Runner& runner);

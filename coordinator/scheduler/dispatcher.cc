@@ -3,6 +3,20 @@
 #include <algorithm>
 
 namespace reprofarm {
+namespace {
+
+// A check costs each GPU about as much as two runs, and in a campaign full of
+// GPU faults nearly every result asks for one. One check answers for all that
+// came before it, so a worker that has other work makes them this far apart.
+constexpr Duration kBetweenChecks = 10s;
+
+bool MayCheckNow(const ConnectedWorker& worker, Instant now) {
+  // A check that is put off until the pilot ends may never be made.
+  return worker.leases.empty() || now - worker.checked_at >= kBetweenChecks ||
+         worker.leases.deadline() - now < 2 * kBetweenChecks;
+}
+
+}  // namespace
 
 void Dispatcher::OnCampaignStarted(CampaignId id) {
   // A newcomer gets its share from now on, and does not catch up.
@@ -26,9 +40,11 @@ void Dispatcher::Feed(ConnectedWorker& worker, FarmState& farm, Instant now,
     for (v1::CanaryTask& canary : work.CanariesFor(worker.ref))
       *effects.messages[id].add_canaries() = std::move(canary);
   }
-  if (auto check = farm.nodes.BeginCheck(id, worker.campaigns_sent))
-    *effects.messages[id].mutable_check() = *std::move(check);
   while (worker.leases.WantsMore(now) && LeaseOne(worker, farm, now, effects)) {
+  }
+  if (MayCheckNow(worker, now)) {
+    if (auto check = farm.nodes.BeginCheck(id, worker.campaigns_sent))
+      *effects.messages[id].mutable_check() = *std::move(check);
   }
   if (!worker.leases.empty() || RunsCanaryOrCheck(id, farm))
     worker.busy_at = now;
@@ -58,7 +74,7 @@ bool Dispatcher::LeaseOne(ConnectedWorker& worker, FarmState& farm, Instant now,
 }
 
 bool RunsCanaryOrCheck(WorkerId worker, const FarmState& farm) {
-  return farm.nodes.IsChecking(worker) ||
+  return farm.nodes.OwesCheck(worker) ||
          std::ranges::any_of(farm.campaigns, [&](const auto& entry) {
            return entry.second.backlog().lanes().AwaitsCanary(worker);
          });

@@ -30,7 +30,7 @@ class Dispatcher {
   std::map<CampaignId, Duration> served_;
 };
 
-// True while the worker runs a canary or checks its node.
+// True while the worker runs a canary or owes a check of its node.
 bool RunsCanaryOrCheck(WorkerId worker, const FarmState& farm);
 
 // Charges the time that has passed on each worker to the campaigns' budgets.

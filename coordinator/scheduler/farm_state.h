@@ -19,6 +19,8 @@ struct ConnectedWorker {
   // When it last sent a message, and when it last had something to do.
   Instant heard;
   Instant busy_at;
+  // When its last check of its node ended.
+  Instant checked_at;
   std::set<CampaignId> campaigns_sent;
   // One of its canaries has passed, which counts as a good check of its node.
   bool proven = false;

@@ -46,11 +46,6 @@ std::optional<v1::CanaryTask> NodeWatch::BeginCheck(
   return checks.running = std::exchange(checks.wanted, std::nullopt);
 }
 
-bool NodeWatch::IsChecking(WorkerId worker) const {
-  const auto found = checks_.find(worker);
-  return found != checks_.end() && found->second.running;
-}
-
 void NodeWatch::OnChecked(WorkerId worker) {
   const auto found = checks_.find(worker);
   if (found == checks_.end()) return;

@@ -34,7 +34,8 @@ class NodeWatch {
   // if its campaign is not among those that the worker has `open`.
   std::optional<v1::CanaryTask> BeginCheck(WorkerId worker,
                                            const std::set<CampaignId>& open);
-  bool IsChecking(WorkerId worker) const;
+  // True from when a check is wanted until it has ended.
+  bool OwesCheck(WorkerId worker) const { return checks_.contains(worker); }
   void OnChecked(WorkerId worker);
 
   // A check that a worker leaves undone passes to the next worker on its node.

@@ -187,6 +187,7 @@ void Scheduler::OnMessage(WorkerId id, const v1::WorkerMessage& message,
     fleet.OnWorkerDelivered(worker.pilot);
   if (message.has_checked()) {
     farm_.nodes.OnChecked(id);
+    worker.checked_at = now;
     const std::string node = worker.ref.node;
     if (!message.checked().problem().empty())
       return Quarantine(node, message.checked().problem(), now);
@@ -348,7 +349,7 @@ void Scheduler::SizePool(const std::string& pool, Fleet& fleet, Instant now) {
   for (const auto& [id, worker] : farm_.workers) {
     if (worker.ref.pool != pool) continue;
     live.insert(worker.ref.node);
-    demand.unfinished |= !worker.leases.empty() || farm_.nodes.IsChecking(id);
+    demand.unfinished |= !worker.leases.empty() || farm_.nodes.OwesCheck(id);
     if (worker.leases.ready() && worker.leases.empty() &&
         !RunsCanaryOrCheck(id, farm_))
       demand.idle.push_back(id);
@@ -384,9 +385,9 @@ void Scheduler::EndCampaigns(bool abandoned_only) {
     const CampaignWork& work = entry.second;
     const Backlog& backlog = work.backlog();
     if ((abandoned_only && !backlog.abandoned()) || !work.Ended()) return false;
-    // A check that is still running may yet withdraw evidence.
+    // A check that is still to end may yet withdraw evidence.
     const auto checks_for_it = [&](const auto& worker) {
-      return farm_.nodes.IsChecking(worker.first) &&
+      return farm_.nodes.OwesCheck(worker.first) &&
              worker.second.campaigns_sent.contains(id);
     };
     if (!backlog.abandoned() &&

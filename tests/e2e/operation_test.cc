@@ -55,6 +55,25 @@ TEST_F(FakeGpus, AllFourAreUsedAtOnceWithFewerCores) {
   EXPECT_THAT(Values(attempts, "driver"), ElementsAre(HasSubstr("550.54.15")));
 }
 
+TEST_F(FakeGpus, ACheckRunsBesideAProgramAndIsRepeatedAloneIfItFails) {
+  env().insert({{"FAKE_GPU_COUNT", "2"}, {"FAKE_GPU_CROWDED", Path("notes")}});
+  WriteProgram("fills_its_gpu.c", R"(
+      count(variable("CUDA_VISIBLE_DEVICES")), count("filled");
+      await("refused");
+      return unlink(in_notes(variable("CUDA_VISIBLE_DEVICES")));)");
+  WriteProgram("faults.c", R"(
+      await("filled");
+      fputs("libgomp: cuCtxSynchronize error: an illegal memory access was "
+            "encountered\n", stderr);
+      return 1;)");
+  ASSERT_THAT(RunAll({"--timeout", "30s"}),
+              AllOf(Exits(1), Not(Reports("quarantined"))));
+  EXPECT_THAT(
+      CellsOf("faults.c"),
+      ElementsAre(Has(R"({"outcome": "gpu_fault", "verdict": "confirmed"})")));
+  EXPECT_THAT(CellsOf("fills_its_gpu.c").at(0).at("attempts"), SizeIs(1));
+}
+
 TEST_F(FakeGpus, NodeWithoutAGpuTakesNoWork) {
   env()["FAKE_GPU_COUNT"] = "0";
   ExpectNoWork("CUDA_ERROR_NO_DEVICE");

@@ -9,6 +9,8 @@
 //   FAKE_GPU_CORRUPT     device whose copies to the host have a wrong last byte
 //   FAKE_GPU_SILENT      device whose copies to the host succeed but do nothing
 //   FAKE_GPU_FULL        device whose allocations fail
+//   FAKE_GPU_CROWDED     folder in which a file named by a device's index makes
+//                        its allocations fail; a failure leaves `refused` there
 //   FAKE_GPU_BUSY        CUDA device that refuses a context
 //   FAKE_GPU_BAD_JIT     lowest JIT level at which additions are dropped
 
@@ -17,6 +19,9 @@
 #include <cstddef>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <string>
 
 namespace reprofarm::fake_gpu {
 
@@ -46,6 +51,11 @@ inline int Count() { return Number("FAKE_GPU_COUNT", 1); }
 
 inline int Allocate(int device, void** memory, std::size_t size) {
   if (device == Number("FAKE_GPU_FULL", -1)) return kOutOfMemory;
+  const std::filesystem::path notes = Text("FAKE_GPU_CROWDED", "");
+  if (!notes.empty() && exists(notes / std::to_string(device))) {
+    std::ofstream(notes / "refused") << device;
+    return kOutOfMemory;
+  }
   *memory = std::calloc(size, 1);
   return *memory != nullptr ? kSuccess : kOutOfMemory;
 }

@@ -196,6 +196,74 @@ TEST_F(Scheduling, ACheckThatAWorkerNeverMadeGoesToTheNextOnItsNode) {
   EXPECT_TRUE(workers_.at(Join(pilot, "n1")).inbox.has_check());
 }
 
+class Checking : public Scheduling {
+ protected:
+  // A worker has made one check, and a further GPU fault asks for another.
+  void StartFaulting(std::uint64_t programs) {
+    outcome_ = v1::GPU_FAULT;
+    amend_ = [](v1::Campaign& campaign) {
+      campaign.mutable_confirm()->set_second_node(false);
+    };
+    Start(programs, 1);
+    worker_ = Join(submits_.at(0).token, "n1");
+    Work(worker_);
+    Work(worker_);
+    ASSERT_TRUE(AnswerCheck());
+    Work(worker_);
+  }
+
+  // False if the worker has not been asked for one.
+  bool AnswerCheck() {
+    v1::CoordinatorMessage& inbox = workers_.at(worker_).inbox;
+    if (!inbox.has_check()) return false;
+    inbox.clear_check();
+    v1::WorkerMessage message;
+    message.mutable_checked();
+    scheduler_->OnMessage(worker_, message, now_);
+    Advance();
+    return true;
+  }
+
+  bool CheckComesAfter(Duration time) {
+    now_ += time;
+    scheduler_->OnMessage(worker_, {}, now_);
+    Advance();
+    return AnswerCheck();
+  }
+
+  WorkerId worker_;
+};
+
+TEST_F(Checking, ABusyWorkerMakesOneCheckForAllTheFaultsOfTenSeconds) {
+  StartFaulting(100);
+  EXPECT_FALSE(CheckComesAfter(9s));
+  Work(worker_);
+  EXPECT_TRUE(CheckComesAfter(1s));
+  EXPECT_FALSE(CheckComesAfter(20s));
+}
+
+TEST_F(Checking, IsNotPutOffNearTheEndOfAPilot) {
+  StartFaulting(100);
+  while (now_ + 45s < Instant() + 2h) CheckComesAfter(30s);
+  now_ += 15s;
+  Work(worker_);
+  ASSERT_TRUE(AnswerCheck());
+  Work(worker_);
+  EXPECT_TRUE(AnswerCheck());
+}
+
+TEST_F(Checking, TheLastCheckComesAtOnceAndTheCampaignWaitsForIt) {
+  StartFaulting(1);
+  while (!workers_.at(worker_).inbox.tasks().empty()) {
+    EXPECT_FALSE(AnswerCheck());
+    Work(worker_);
+  }
+  EXPECT_EQ(Settled(Verdict::kConfirmed), 1U);
+  EXPECT_FALSE(ended_);
+  ASSERT_TRUE(AnswerCheck());
+  EXPECT_TRUE(ended_);
+}
+
 TEST_F(Scheduling, ACanaryThatPassedElsewhereGetsASecondTry) {
   outcome_ = v1::WRONG_ANSWER;
   broken_ = {"n2"};
