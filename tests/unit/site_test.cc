@@ -292,6 +292,23 @@ TEST(Matrix, RefusesAChoiceThatNamesOrYieldsNothing) {
   }
 }
 
+TEST(Matrix, EachShippedSiteFileGivesEveryToolchainAVariant) {
+  int files = 0;
+  for (const fs::path& file :
+       fs::directory_iterator(fs::path(SOURCE_DIR) / "configs/sites")) {
+    const std::string text = ReadFile(file).value();
+    EXPECT_THAT(text, HasSubstr("untried")) << file;
+    const absl::StatusOr<v1::Campaign> campaign = Expand(text);
+    ASSERT_TRUE(campaign.ok()) << file << ": " << campaign.status();
+    std::set<std::uint32_t> used;
+    for (const v1::Variant& variant : campaign->variants())
+      used.insert(variant.toolchain());
+    EXPECT_EQ(std::ssize(used), campaign->toolchains_size()) << file;
+    ++files;
+  }
+  EXPECT_GE(files, 4);
+}
+
 TEST(Matrix, SanitizersShareOnePlatform) {
   const absl::StatusOr<Site> site =
       ParseSite(SiteText("gcc", "none"), "site.toml");
