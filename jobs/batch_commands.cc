@@ -4,6 +4,7 @@
 #include <map>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -51,7 +52,9 @@ absl::StatusOr<std::string> BatchCommands::Query(const Strings& argv) {
 }
 
 absl::StatusOr<std::string> BatchCommands::QueryPatiently(const Strings& argv) {
-  return Retry([&] { return Query(argv); }, IsFinalAnswer);
+  return Retry(
+      [&] { return Query(argv); },
+      [](const auto& answer) { return IsFinalAnswer(answer.status()); });
 }
 
 std::vector<Strings> Records(absl::string_view text, absl::string_view mark,
@@ -63,6 +66,11 @@ std::vector<Strings> Records(absl::string_view text, absl::string_view mark,
     if (std::ssize(fields) == count) records.push_back(std::move(fields));
   }
   return records;
+}
+
+int CountIn(const std::string& field) {
+  int count = 0;
+  return absl::SimpleAtoi(field, &count) ? count : 0;
 }
 
 std::string OutputAsLine(const Completed& command) {

@@ -41,6 +41,9 @@ class BatchCommands {
 std::vector<Strings> Records(absl::string_view text, absl::string_view mark,
                              int count);
 
+// Returns the number that a field holds, or 0 if it holds something else.
+int CountIn(const std::string& field);
+
 // Returns all that a command wrote on both streams, as one line for a message.
 std::string OutputAsLine(const Completed& command);
 
@@ -53,12 +56,12 @@ inline bool IsFinalAnswer(const absl::Status& status) {
   return status.ok() || absl::IsInvalidArgument(status);
 }
 
-// Calls `ask` until `settled` accepts its status, at most three times.
+// Calls `ask` until `settled` accepts its answer, at most three times.
 template <typename Ask, typename Settled>
 auto Retry(const Ask& ask, const Settled& settled) {
   for (int tries = 1;; ++tries) {
     auto answer = ask();
-    if (settled(answer.status()) || tries == 3) return answer;
+    if (settled(answer) || tries == 3) return answer;
     std::this_thread::sleep_for(tries * 1s);
   }
 }

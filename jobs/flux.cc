@@ -52,7 +52,7 @@ Strings FluxLauncher::SubmitCommand(const PilotJob& job) const {
 
 absl::Status FluxLauncher::Submit(const PilotJob& job) {
   RETURN_IF_ERROR(FluxSubmitStatus(commands_.Run(SubmitArguments(job))));
-  submitted_.insert(job.token);
+  submitted_[job.token] = job.exclude;
   return absl::OkStatus();
 }
 
@@ -66,13 +66,7 @@ absl::Status FluxLauncher::TestRequest() {
   RETURN_IF_ERROR(FluxSubmitStatus(commands_.Run(argv)));
   // A held job never ends by itself.
   const absl::Status cancelled =
-      Retry(
-          [&]() -> absl::StatusOr<bool> {
-            RETURN_IF_ERROR(Cancel({token}));
-            return true;
-          },
-          [](const absl::Status& status) { return status.ok(); })
-          .status();
+      Retry([&] { return Cancel({token}); }, IsFinalAnswer);
   return At(absl::StrCat("the held job ", context_.job_prefix, token,
                          " must be cancelled by hand"),
             cancelled);
@@ -98,15 +92,37 @@ void FluxLauncher::LogWhyItEnded(const std::string& token) {
   if (!why.empty()) WriteFile(log, "Flux said: " + why + "\n").IgnoreError();
 }
 
+// Flux lets a job wait for a node that is down or drained, and gives no reason.
+void FluxLauncher::MarkShortOfNodes(JobStates& jobs) {
+  const auto may_be_short = [](const JobStates::value_type& job) {
+    return job.second.pending && job.second.nodes > 1;
+  };
+  if (std::ranges::none_of(jobs, may_be_short)) return;
+  const absl::StatusOr<std::set<std::string>> up = FittingNodes("up");
+  if (!up.ok()) return;
+  for (auto& [token, job] : jobs) {
+    const auto own = submitted_.find(token);
+    const auto usable =
+        std::ranges::count_if(*up, [&](const std::string& node) {
+          return own == submitted_.end() || !own->second.contains(node);
+        });
+    // While no node is up, a narrower pilot would not start either.
+    if (!job.pending || usable == 0 || usable >= job.nodes) continue;
+    job.short_of_nodes = true;
+    job.reason = absl::StrCat("all but ", usable, " are down or drained");
+  }
+}
+
 absl::StatusOr<JobStates> FluxLauncher::Poll() {
   ASSIGN_OR_RETURN(const std::string text, ListJobs());
   JobStates jobs;
   for (const FluxJob& job : ParseFluxJobs(text, context_.job_prefix))
     jobs[job.token] = job.state;
-  std::erase_if(submitted_, [&](const std::string& token) {
-    if (!jobs.contains(token)) LogWhyItEnded(token);
-    return !jobs.contains(token);
+  std::erase_if(submitted_, [&](const auto& pilot) {
+    if (!jobs.contains(pilot.first)) LogWhyItEnded(pilot.first);
+    return !jobs.contains(pilot.first);
   });
+  MarkShortOfNodes(jobs);
   return jobs;
 }
 
@@ -135,32 +151,41 @@ absl::StatusOr<std::string> FluxLauncher::QueueName() {
   return Unknown("Flux queue", request_.partition(), queues.names);
 }
 
-absl::StatusOr<NodeSurvey> FluxLauncher::SurveyNodes() {
+absl::StatusOr<std::set<std::string>> FluxLauncher::FittingNodes(
+    const std::string& state) {
   ASSIGN_OR_RETURN(const std::string queue, QueueName());
-  Strings argv = {"flux",         "resource",
-                  "list",         "--no-header",
-                  "--states=all", absl::StrCat("--format=", kFluxNodeFormat)};
+  Strings argv = {"flux",
+                  "resource",
+                  "list",
+                  "--no-header",
+                  "--states=" + state,
+                  absl::StrCat("--format=", kFluxNodeFormat)};
   if (!queue.empty()) argv.push_back("--queue=" + queue);
   if (!request_.nodes().empty())
     argv.push_back("--include=" + request_.nodes());
   ASSIGN_OR_RETURN(const std::string text, commands_.QueryPatiently(argv));
-  const std::string hosts =
+  std::string hosts =
       ParseFluxNodes(text, request_.constraint(), request_.gpus() > 0);
-  if (hosts.empty()) {
+  // `flux hostlist` would take a lone name such as "f2" for a job's id.
+  if (hosts.find_first_of(",[") != std::string::npos) {
+    ASSIGN_OR_RETURN(const std::string names,
+                     commands_.QueryPatiently({"flux", "hostlist", "--expand",
+                                               "--delimiter=,", hosts}));
+    // A banner would come before the answer.
+    const std::vector<absl::string_view> lines = Lines(names);
+    hosts = lines.empty() ? "" : std::string(lines.back());
+  }
+  std::set<std::string> nodes = absl::StrSplit(hosts, ',', absl::SkipEmpty());
+  return nodes;
+}
+
+absl::StatusOr<NodeSurvey> FluxLauncher::SurveyNodes() {
+  ASSIGN_OR_RETURN(std::set<std::string> nodes, FittingNodes("all"));
+  if (nodes.empty()) {
     return BadInput("no Flux node fits its queue, constraint and nodes",
                     request_.gpus() > 0 ? ", and has GPUs" : "");
   }
-  // `flux hostlist` would take a lone name such as "f2" for a job's id.
-  if (hosts.find_first_of(",[") == std::string::npos)
-    return NodeSurvey{{hosts}, TestRequest()};
-  ASSIGN_OR_RETURN(const std::string names,
-                   commands_.QueryPatiently({"flux", "hostlist", "--expand",
-                                             "--delimiter=,", hosts}));
-  // A banner would come before the answer.
-  const std::vector<absl::string_view> lines = Lines(names);
-  return NodeSurvey{
-      absl::StrSplit(lines.empty() ? "" : lines.back(), ',', absl::SkipEmpty()),
-      TestRequest()};
+  return NodeSurvey{std::move(nodes), TestRequest()};
 }
 
 }  // namespace reprofarm

@@ -22,13 +22,17 @@ class FluxLauncher : public Launcher {
   Strings SubmitArguments(const PilotJob& job) const;
   absl::StatusOr<std::string> ListJobs();
   absl::StatusOr<std::string> QueueName();
+  // The nodes in `state`, "up" or "all", that a pilot could get.
+  absl::StatusOr<std::set<std::string>> FittingNodes(const std::string& state);
+  void MarkShortOfNodes(JobStates& jobs);
   void LogWhyItEnded(const std::string& token);
 
   const v1::Batch request_;
   const LauncherContext context_;
   BatchCommands commands_;
-  // The pilots that it has submitted, and not yet seen to have ended.
-  std::set<std::string> submitted_;
+  // The pilots that it has submitted, and not yet seen to have ended, each
+  // with the nodes that it excludes.
+  std::map<std::string, std::set<std::string>> submitted_;
 };
 
 }  // namespace reprofarm

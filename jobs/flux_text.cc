@@ -10,7 +10,7 @@ namespace reprofarm {
 std::vector<FluxJob> ParseFluxJobs(absl::string_view text,
                                    const std::string& prefix) {
   std::vector<FluxJob> jobs;
-  for (const Strings& row : Records(text, "job|", 5)) {
+  for (const Strings& row : Records(text, "job|", 6)) {
     const std::string& state = row[2];
     if (!row[1].starts_with(prefix) || state == "INACTIVE") continue;
     const bool pending =
@@ -20,8 +20,9 @@ std::vector<FluxJob> ParseFluxJobs(absl::string_view text,
                     {.pending = pending,
                      .reason = !pending        ? ""
                                : row[3] == "0" ? "held"
-                                               : row[4],
-                     .ending = state == "CLEANUP"}});
+                                               : row[5],
+                     .ending = state == "CLEANUP",
+                     .nodes = CountIn(row[4])}});
   }
   return jobs;
 }

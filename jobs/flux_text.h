@@ -11,7 +11,7 @@ namespace reprofarm {
 // Each line starts with a marker, because sites wrap commands in scripts that
 // print banners.
 inline constexpr char kFluxJobFormat[] =
-    "job|{id.dec}|{name}|{state}|{urgency}|"
+    "job|{id.dec}|{name}|{state}|{urgency}|{nnodes}|"
     "{dependencies}{annotations.sched.reason_pending}";
 inline constexpr char kFluxQueueFormat[] = "queue|{queuem}";
 inline constexpr char kFluxNodeFormat[] =

@@ -37,6 +37,8 @@ struct JobState {
   // Only the job's clean-up is left. On a dead node, that lasts until the node
   // is back.
   bool ending = false;
+  // How many nodes it has or waits for; 0 if that is not known.
+  int nodes = 0;
 };
 
 // The keys are the pilots' tokens.

@@ -161,9 +161,9 @@ absl::StatusOr<SlurmPlacement> SlurmLauncher::TestPlacement(
   };
   // If the exclusions leave no node, that is a normal answer and is not
   // retried.
-  const auto settled = [&](const absl::Status& status) {
-    return IsFinalAnswer(status) ||
-           (!exclude.empty() && absl::IsOutOfRange(status));
+  const auto settled = [&](const absl::StatusOr<Completed>& answer) {
+    return IsFinalAnswer(answer.status()) ||
+           (!exclude.empty() && absl::IsOutOfRange(answer.status()));
   };
   ASSIGN_OR_RETURN(const Completed done, Retry(ask, settled));
   return ParsePlacement(done);

@@ -91,9 +91,10 @@ JobStates ParseQueue(absl::string_view text, const std::string& prefix) {
       "BOOT_FAIL", "CANCELLED",     "COMPLETED", "DEADLINE", "FAILED",
       "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "REVOKED",  "TIMEOUT"};
   JobStates states;
-  for (const Strings& job : Records(text, "job|" + prefix, 3)) {
-    if (!Contains(kEnded, job[1]))
-      states[job[0]] = Unfinished(job[1], job[2] == "None" ? "" : job[2]);
+  for (const Strings& job : Records(text, "job|" + prefix, 4)) {
+    if (Contains(kEnded, job[2])) continue;
+    states[job[0]] = Unfinished(job[2], job[3] == "None" ? "" : job[3]);
+    states[job[0]].nodes = CountIn(job[1]);
   }
   return states;
 }

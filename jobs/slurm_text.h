@@ -14,8 +14,8 @@ namespace reprofarm {
 
 // Output formats for squeue and sinfo. Each line starts with a marker, because
 // sites wrap these commands in scripts that print banners.
-inline constexpr char kQueueFormat[] = "job|%j|%T|%r";
-inline constexpr char kQueueByIdFormat[] = "job|%i|%T|%r";
+inline constexpr char kQueueFormat[] = "job|%j|%D|%T|%r";
+inline constexpr char kQueueByIdFormat[] = "job|%i|%D|%T|%r";
 inline constexpr char kNodeFormat[] = "node|%N|%P|%c|%f|%G";
 inline constexpr char kLimitFormat[] = "limit|%P|%l";
 

@@ -164,6 +164,8 @@ void Fleet::OnListed(const std::string& token, const JobState& job, Instant now,
   pilot.adopted |= is_new;
   pilot.missed_polls = 0;
   pilot.reason = job.reason;
+  // An adopted pilot may have asked for fewer nodes than the platform's.
+  if (job.nodes > 0) pilot.nodes = std::min(pilot.nodes, job.nodes);
   if (pilot.state == State::kEnding) {
     // The last cancellation must have failed, or this pilot would have been
     // removed. Try again.

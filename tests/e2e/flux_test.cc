@@ -96,6 +96,17 @@ TEST_F(OnFlux, TheSameCommandAdoptsTheWidePilotOfAKilledCoordinator) {
   EXPECT_THAT(NodesUsed("steady.c"), SizeIs(testing::Ge(2)));
 }
 
+TEST_F(OnFlux, AWidePilotDoesNotWaitForADrainedNode) {
+  UseFlux("nodes_per_pilot = 3\nmax_pilots = 1");
+  WriteProgram("steady.c", "return 1;");
+  ASSERT_THAT(Execute({"flux", "resource", "drain", "f3"}), Exits(0));
+  EXPECT_THAT(RunAll(),
+              AllOf(Exits(1), Reports("cannot get 3 nodes for a pilot (all but "
+                                      "2 are down or drained); asking for 2")));
+  EXPECT_THAT(Execute({"flux", "resource", "undrain", "f3"}), Exits(0));
+  EXPECT_EQ(NodesUsed("steady.c"), Names({"f1", "f2"}));
+}
+
 TEST_F(OnFlux, DoctorAndDryRunShowWhatIsAskedFor) {
   UseFlux("constraint = 'fast'\nnodes = 'f[2-3]'");
   WriteProgram("a.c", "");
@@ -120,6 +131,42 @@ TEST_F(OnFlux, ARequestThatCannotRunIsRefusedAtOnce) {
   }
   UseFlux("", /*cpus=*/3);
   EXPECT_THAT(RunAll(), AllOf(Exits(2), Reports("unsatisfiable")));
+}
+
+// These need settings or faults that only the stand-in can be given.
+class OnFluxStandIn : public OnFlux {
+ protected:
+  void SetUp() override {
+    if (env().contains("FLUX_URI")) GTEST_SKIP() << "Flux is real";
+  }
+};
+
+TEST_F(OnFluxStandIn, APilotUsesOnlyTheGpusThatItAskedFor) {
+  Write("flux/gpus", "4");
+  WriteSite(std::string(kPlainGpu) +
+            "setup = 'export FAKE_GPU_COUNT=4 LD_LIBRARY_PATH=" FAKE_GPU_DIR
+            "/cuda'\nflux = { poll = '1s', cpus = 1, gpus = 2 }\n");
+  WriteProgram("a.c", "");
+  EXPECT_THAT(RunAll(), AllOf(Exits(0), Reports("2 x NVIDIA A100")));
+  Write("flux/gpus", "0");
+  EXPECT_THAT(RunAll(), AllOf(Exits(2), Reports("and has GPUs")));
+}
+
+TEST_F(OnFluxStandIn, TheReasonOfAJobThatFailsWithoutALogIsShown) {
+  Write("flux/lenient", "");
+  UseFlux("", /*cpus=*/3);
+  WriteProgram("a.c", "");
+  Process run = StartRun();
+  EXPECT_TRUE(run.Says("Flux said: unsatisfiable request")) << run.Peek();
+  run.Signal(SIGINT);
+  EXPECT_THAT(run.Wait(), Exits(3));
+}
+
+TEST_F(OnFluxStandIn, TheHeldTestJobIsCancelledAlsoAfterALostCall) {
+  Write("flux/lose-cancel", "");
+  WriteProgram("a.c", "");
+  EXPECT_THAT(RunAll(), Exits(0));
+  EXPECT_FALSE(IsFile(Path("flux/lose-cancel")));
 }
 
 }  // namespace

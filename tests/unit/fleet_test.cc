@@ -33,7 +33,7 @@ class Pilots : public ::testing::Test {
     for (const Instant end = now_ + span; now_ < end; now_ += 1s) {
       std::string text;
       for (const auto& [token, state] : queue_)
-        absl::StrAppend(&text, "job|", token, "|", state, "\n");
+        absl::StrAppend(&text, "job|", token, "|1|", state, "\n");
       Effects effects;
       fleet_->OnPolled(ParseQueue(text, ""), now_, effects);
       fleet_->Plan({.unfinished = true, .backlog = 1h}, now_, effects);
@@ -133,13 +133,19 @@ TEST_F(WideFleet, APilotThatWaitsForADrainedNodeIsReplacedByANarrowerOne) {
   const Demand demand{.unfinished = true, .backlog = 1min};
   const std::string token = Submit(demand);
   const JobStates jobs = ParseQueue(
-      "job|" + token + "|PENDING|ReqNodeNotAvail, UnavailableNodes:c\n", "");
+      "job|" + token + "|3|PENDING|ReqNodeNotAvail, UnavailableNodes:c\n", "");
   for (int poll = 0; poll < 3; ++poll)
     fleet_.OnPolled(jobs, now_ += 10s, effects_);
   ASSERT_THAT(effects_.cancels, SizeIs(1));
   fleet_.OnCancelled(token);
   Submit(demand);
   EXPECT_EQ(effects_.submits.back().nodes, 2);
+}
+
+TEST_F(WideFleet, AnAdoptedPilotIsChargedForTheNodesThatItHas) {
+  fleet_.OnWorkerJoined("pool-1", {1}, "a", now_, effects_);
+  fleet_.OnPolled(ParseQueue("job|pool-1|2|RUNNING|None", ""), now_, effects_);
+  EXPECT_EQ(fleet_.NodeTime("pool-1", 10s), 20s);
 }
 
 TEST_F(WideFleet, APilotThatOnlyConfirmsHasOneNode) {

@@ -227,7 +227,7 @@ Cluster MakeCluster(Dice& dice) {
     const std::string state =
         dice.Pick({"PENDING", "RUNNING", "NEW_STATE", "COMPLETED", "TIMEOUT"});
     const std::string prefix = dice.Pick({"ours-", "theirs-"});
-    absl::StrAppend(&cluster.text, "job|", prefix, i, "|", state, "|None\n");
+    absl::StrAppend(&cluster.text, "job|", prefix, i, "|1|", state, "|None\n");
     if (prefix == "ours-" && state != "COMPLETED" && state != "TIMEOUT") {
       cluster.pending[absl::StrCat(i)] = state == "PENDING";
     }

@@ -16,18 +16,18 @@ using ::testing::Not;
 using ::testing::StartsWith;
 
 JobState StateOf(const std::string& state, const std::string& reason) {
-  return ParseQueue("job|a|" + state + "|" + reason, "").at("a");
+  return ParseQueue("job|a|1|" + state + "|" + reason, "").at("a");
 }
 
 TEST(SlurmQueue, HoldsOurLiveJobsAndTakesAnUnknownStateAsAlive) {
   const JobStates jobs = ParseQueue(
       "Welcome to cluster 42\n"
-      "job|rf-a|RUNNING|None\n"
-      "job|rf-b|PENDING|ReqNodeNotAvail, UnavailableNodes:n[1,2]\n"
-      "job|rf-c|NEW_STATE|None\n"
-      "job|rf-d|CANCELLED|None\n"
-      "job|rf-e|TIMEOUT|TimeLimit\n"
-      "job|other|RUNNING|None\n",
+      "job|rf-a|1|RUNNING|None\n"
+      "job|rf-b|1|PENDING|ReqNodeNotAvail, UnavailableNodes:n[1,2]\n"
+      "job|rf-c|1|NEW_STATE|None\n"
+      "job|rf-d|1|CANCELLED|None\n"
+      "job|rf-e|1|TIMEOUT|TimeLimit\n"
+      "job|other|1|RUNNING|None\n",
       "rf-");
   ASSERT_THAT(jobs, ElementsAre(Key("a"), Key("b"), Key("c")));
   EXPECT_FALSE(jobs.at("a").pending);
@@ -42,7 +42,7 @@ TEST(SlurmQueue, OnlyReasonsThatNeverClearAreHopeless) {
       {"ReqNodeNotAvail", false},   {"QOSMaxJobsPerUserLimit", false},
       {"PartitionDown", false},     {"JobHeldUser", false}};
   for (const auto& [reason, hopeless] : cases) {
-    EXPECT_EQ(ParseQueue("job|a|PENDING|" + reason, "").at("a").hopeless,
+    EXPECT_EQ(ParseQueue("job|a|1|PENDING|" + reason, "").at("a").hopeless,
               hopeless)
         << reason;
   }
