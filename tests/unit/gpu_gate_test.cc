@@ -24,19 +24,21 @@ TEST(GpuGate, AdmitsNoMoreRunsThanItHasPlaces) {
   EXPECT_EQ(gate.Waiting(), 0);
 }
 
-TEST(GpuGate, ARunThatWantsTheWholeGpuIsNotOvertaken) {
+TEST(GpuGate, ARunThatWantsTheWholeGpuIsOvertakenOnlyWhileAnEarlierOneRuns) {
   GpuGate gate(2);
   std::string order;
   const auto run = [&](int places, char name) {
     const GpuGate::Pass pass(gate, places);
     order += name;
   };
-  std::optional<GpuGate::Pass> first(std::in_place, gate, 1);
+  std::optional<GpuGate::Pass> earlier(std::in_place, gate, 1);
   std::jthread alone(run, 2, 'a');
   AwaitWaiting(gate, 1);
+  std::optional<GpuGate::Pass> overtaking(std::in_place, gate, 1);
+  earlier.reset();
   std::jthread shared(run, 1, 's');
   AwaitWaiting(gate, 2);
-  first.reset();
+  overtaking.reset();
   alone.join();
   shared.join();
   EXPECT_EQ(order, "as");
