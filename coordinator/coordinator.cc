@@ -314,6 +314,8 @@ absl::Status Coordinator::Record(const Effects& effects) {
     RETURN_IF_ERROR(store_->nodes().Quarantine(node, why));
   for (const std::string& node : effects.good_checks)
     RETURN_IF_ERROR(store_->nodes().MarkGoodCheck(node, before_batch_));
+  for (const std::string& node : effects.begun_checks)
+    store_->nodes().OnCheckBegun(node, before_batch_);
   for (const CampaignId id : effects.ended)
     RETURN_IF_ERROR(campaigns_.RecordEnd(id));
   return absl::OkStatus();

@@ -109,7 +109,7 @@ void FluxLauncher::MarkShortOfNodes(JobStates& jobs) {
     // While no node is up, a narrower pilot would not start either.
     if (!job.pending || usable == 0 || usable >= job.nodes) continue;
     job.short_of_nodes = true;
-    job.reason = absl::StrCat("all but ", usable, " are down or drained");
+    job.reason = absl::StrCat("usable nodes that are up: ", usable);
   }
 }
 

@@ -134,8 +134,9 @@ absl::Status Node::Recheck(int gpu, Runner& runner) const {
   const std::string lost = absl::StrCat("GPU ", gpu, " no longer answers");
   ASSIGN_OR_RETURN(const GpuReport now,
                    At(lost, ProbeGpus(platform_.api(), env, runner)));
-  if (now.gpus.empty()) return absl::FailedPreconditionError(lost);
-  return CheckGpu(gpu, now.gpus[0]);
+  const int place = platform_.visible_devices().empty() ? gpu : 0;
+  if (place >= std::ssize(now.gpus)) return absl::FailedPreconditionError(lost);
+  return CheckGpu(gpu, now.gpus[place]);
 }
 
 absl::Status Node::CheckGpu(int index, const Gpu& gpu) const {

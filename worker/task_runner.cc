@@ -266,9 +266,11 @@ std::string TaskRunner::CheckWithOneBuild(const Job& canary, Runner& runner,
     };
     // Emptying a GPU may take as long as a hang, so that is done only to rule
     // out that the runs beside the check have made it fail.
-    std::string problem = check(1);
-    if (!problem.empty() && node_.runs_per_gpu() > 1)
-      problem = check(node_.runs_per_gpu());
+    if (node_.runs_per_gpu() > 1 && !checks_alone_) {
+      if (check(1).empty()) continue;
+      checks_alone_ = true;
+    }
+    std::string problem = check(node_.runs_per_gpu());
     if (!problem.empty()) return problem;
   }
   return "";

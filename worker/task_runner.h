@@ -73,6 +73,9 @@ class TaskRunner {
   std::deque<GpuGate> gates_;
   // Work that holds no slot takes the GPUs in turn.
   std::atomic<unsigned> next_gpu_ = 0;
+  // Set once a check has failed beside other runs. A GPU that fails now and
+  // then gets no further second chance.
+  std::atomic<bool> checks_alone_ = false;
 };
 
 }  // namespace reprofarm

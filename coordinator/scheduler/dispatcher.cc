@@ -10,10 +10,10 @@ namespace {
 // came before it, so a worker that has other work makes them this far apart.
 constexpr Duration kBetweenChecks = 10s;
 
-bool MayCheckNow(const ConnectedWorker& worker, Instant now) {
+bool PutsOffChecks(const ConnectedWorker& worker, Instant now) {
   // A check that is put off until the pilot ends may never be made.
-  return worker.leases.empty() || now - worker.checked_at >= kBetweenChecks ||
-         worker.leases.deadline() - now < 2 * kBetweenChecks;
+  return !worker.leases.empty() && now - worker.checked_at < kBetweenChecks &&
+         worker.leases.deadline() - now >= 2 * kBetweenChecks;
 }
 
 }  // namespace
@@ -42,9 +42,10 @@ void Dispatcher::Feed(ConnectedWorker& worker, FarmState& farm, Instant now,
   }
   while (worker.leases.WantsMore(now) && LeaseOne(worker, farm, now, effects)) {
   }
-  if (MayCheckNow(worker, now)) {
-    if (auto check = farm.nodes.BeginCheck(id, worker.campaigns_sent))
-      *effects.messages[id].mutable_check() = *std::move(check);
+  if (auto check = farm.nodes.BeginCheck(id, worker.campaigns_sent,
+                                         PutsOffChecks(worker, now))) {
+    *effects.messages[id].mutable_check() = *std::move(check);
+    effects.begun_checks.insert(worker.ref.node);
   }
   if (!worker.leases.empty() || RunsCanaryOrCheck(id, farm))
     worker.busy_at = now;
@@ -78,6 +79,18 @@ bool RunsCanaryOrCheck(WorkerId worker, const FarmState& farm) {
          std::ranges::any_of(farm.campaigns, [&](const auto& entry) {
            return entry.second.backlog().lanes().AwaitsCanary(worker);
          });
+}
+
+void WantCheck(const ConnectedWorker& worker, v1::CanaryTask canary,
+               bool urgent, FarmState& farm) {
+  // A campaign whose work is done does not wait, or else another that keeps
+  // faulting would hold it up for as long as it runs.
+  std::set<CampaignId> awaited_by = {{canary.campaign()}};
+  for (const CampaignId id : worker.campaigns_sent) {
+    if (!farm.campaigns.at(id).Ended()) awaited_by.insert(id);
+  }
+  farm.nodes.WantCheck(worker.ref,
+                       {std::move(canary), std::move(awaited_by), urgent});
 }
 
 void ChargeBudgets(Duration elapsed, FarmState& farm) {

@@ -33,6 +33,10 @@ class Dispatcher {
 // True while the worker runs a canary or owes a check of its node.
 bool RunsCanaryOrCheck(WorkerId worker, const FarmState& farm);
 
+// Has the worker check its node with this canary, when it is next fed.
+void WantCheck(const ConnectedWorker& worker, v1::CanaryTask canary,
+               bool urgent, FarmState& farm);
+
 // Charges the time that has passed on each worker to the campaigns' budgets.
 void ChargeBudgets(Duration elapsed, FarmState& farm);
 

@@ -164,8 +164,9 @@ struct Effects {
   std::vector<PilotOrder> cancels;
   std::vector<std::pair<CampaignId, v1::Hold>> holds;
   std::map<CampaignId, Spending> spent;
-  // Nodes whose attempts so far are vouched for.
+  // Nodes that are vouched for, up to the start of their latest check.
   NodeSet good_checks;
+  NodeSet begun_checks;
   // These nodes' attempts since their last good check must be set aside before
   // the loads are answered. Each node comes with the reason.
   std::map<std::string, std::string> quarantines;

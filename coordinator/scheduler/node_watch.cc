@@ -14,6 +14,12 @@ bool NodeWatch::IsAlarming(const Attempts& attempts) {
   });
 }
 
+// The runs in a second build directory are a node's last step of confirmation.
+bool NodeWatch::IsUrgent(const Attempts& attempts) {
+  return attempts[0].purpose() == v1::CONFIRMATION &&
+         attempts[0].shape() == v1::DEEP;
+}
+
 bool NodeWatch::Quarantine(const std::string& node, const std::string& why,
                            Effects& effects) {
   if (!quarantined_.emplace(node, why).second) return false;
@@ -27,23 +33,38 @@ bool NodeWatch::Quarantine(const std::string& node, const std::string& why,
   return true;
 }
 
-void NodeWatch::WantCheck(const WorkerRef& worker, v1::CanaryTask check) {
+void NodeWatch::WantCheck(const WorkerRef& worker, Check check) {
   Checks& checks = checks_[worker.id];
   checks.node = worker.node;
+  if (checks.wanted) {
+    check.awaited_by.merge(checks.wanted->awaited_by);
+    check.urgent |= checks.wanted->urgent;
+  }
   checks.wanted = std::move(check);
 }
 
 std::optional<v1::CanaryTask> NodeWatch::BeginCheck(
-    WorkerId worker, const std::set<CampaignId>& open) {
+    WorkerId worker, const std::set<CampaignId>& open, bool busy) {
   const auto found = checks_.find(worker);
-  // What goes wrong while one check runs is covered by the next.
-  if (found == checks_.end() || found->second.running) return std::nullopt;
+  if (found == checks_.end()) return std::nullopt;
   Checks& checks = found->second;
-  if (!open.contains({checks.wanted->campaign()})) {
+  // What goes wrong while one check runs is covered by the next.
+  if (checks.running || (busy && !checks.wanted->urgent)) return std::nullopt;
+  if (!open.contains({checks.wanted->canary.campaign()})) {
     checks_.erase(found);
     return std::nullopt;
   }
-  return checks.running = std::exchange(checks.wanted, std::nullopt);
+  checks.running = std::exchange(checks.wanted, std::nullopt);
+  return checks.running->canary;
+}
+
+bool NodeWatch::HoldsUp(CampaignId campaign) const {
+  const auto awaited = [&](const std::optional<Check>& check) {
+    return check && check->awaited_by.contains(campaign);
+  };
+  return std::ranges::any_of(checks_, [&](const auto& entry) {
+    return awaited(entry.second.wanted) || awaited(entry.second.running);
+  });
 }
 
 void NodeWatch::OnChecked(WorkerId worker) {
@@ -57,8 +78,12 @@ void NodeWatch::OnWorkerLeft(const WorkerRef& worker) {
   const auto left = checks_.extract(worker.id);
   if (!left) return;
   const Checks& checks = left.mapped();
-  undone_[worker.node][worker.pool] =
-      checks.running ? *checks.running : *checks.wanted;
+  Check& undone = undone_[worker.node][worker.pool];
+  undone = checks.running ? *checks.running : *checks.wanted;
+  if (checks.wanted) {
+    undone.awaited_by.insert(checks.wanted->awaited_by.begin(),
+                             checks.wanted->awaited_by.end());
+  }
 }
 
 void NodeWatch::OnWorkerReady(const WorkerRef& worker) {

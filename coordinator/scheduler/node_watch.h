@@ -20,6 +20,8 @@ class NodeWatch {
 
   // True if these attempts are a reason to check their node.
   static bool IsAlarming(const Attempts& attempts);
+  // True if they may also complete a finding on the word of that node alone.
+  static bool IsUrgent(const Attempts& attempts);
 
   const std::map<std::string, std::string>& quarantined() const {
     return quarantined_;
@@ -29,13 +31,24 @@ class NodeWatch {
                   Effects& effects);
   void Release(const std::string& node) { quarantined_.erase(node); }
 
-  void WantCheck(const WorkerRef& worker, v1::CanaryTask check);
-  // The check to send now, if one is wanted and none is running. It is dropped
-  // if its campaign is not among those that the worker has `open`.
+  struct Check {
+    v1::CanaryTask canary;
+    // The campaigns that may not end before it has.
+    std::set<CampaignId> awaited_by;
+    // It is not to be put off for other work.
+    bool urgent = false;
+  };
+  // One that has not begun yet is joined with this one.
+  void WantCheck(const WorkerRef& worker, Check check);
+  // The check to send now, if one is wanted and none is running. While `busy`,
+  // that is only an urgent one. It is dropped if its campaign is not among
+  // those that the worker has `open`.
   std::optional<v1::CanaryTask> BeginCheck(WorkerId worker,
-                                           const std::set<CampaignId>& open);
+                                           const std::set<CampaignId>& open,
+                                           bool busy);
   // True from when a check is wanted until it has ended.
   bool OwesCheck(WorkerId worker) const { return checks_.contains(worker); }
+  bool HoldsUp(CampaignId campaign) const;
   void OnChecked(WorkerId worker);
 
   // A check that a worker leaves undone passes to the next worker on its node.
@@ -52,14 +65,14 @@ class NodeWatch {
   // At least one of the two checks is set.
   struct Checks {
     std::string node;
-    std::optional<v1::CanaryTask> wanted;
-    std::optional<v1::CanaryTask> running;
+    std::optional<Check> wanted;
+    std::optional<Check> running;
   };
 
   std::map<std::string, std::string> quarantined_;
   std::map<WorkerId, Checks> checks_;
   // By node, and then by pool.
-  std::map<std::string, std::map<std::string, v1::CanaryTask>> undone_;
+  std::map<std::string, std::map<std::string, Check>> undone_;
 };
 
 }  // namespace reprofarm

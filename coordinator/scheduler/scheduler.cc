@@ -221,7 +221,8 @@ bool Scheduler::OnResult(WorkerId id, const v1::TaskResult& result,
     if (is_new) OnAttempts(work->backlog(), key, cell.attempts());
     if (worker == nullptr || !NodeWatch::IsAlarming(cell.attempts())) continue;
     if (auto check = work->CheckFor(key))
-      farm_.nodes.WantCheck(worker->ref, *std::move(check));
+      WantCheck(*worker, *std::move(check),
+                NodeWatch::IsUrgent(cell.attempts()), farm_);
   }
   if (lease) {
     farm_.campaigns.at(lease->campaign)
@@ -305,7 +306,7 @@ void Scheduler::OnCancelled(const PilotOrder& order) {
   farm_.fleets.at(order.pool).OnCancelled(order.token);
 }
 
-// After a good check, the node's attempts so far are safe from a quarantine,
+// After a good check, the node's attempts before it are safe from a quarantine,
 // unless something still speaks against the node.
 void Scheduler::Vouch(const std::string& node) {
   const bool doubted =
@@ -386,13 +387,7 @@ void Scheduler::EndCampaigns(bool abandoned_only) {
     const Backlog& backlog = work.backlog();
     if ((abandoned_only && !backlog.abandoned()) || !work.Ended()) return false;
     // A check that is still to end may yet withdraw evidence.
-    const auto checks_for_it = [&](const auto& worker) {
-      return farm_.nodes.OwesCheck(worker.first) &&
-             worker.second.campaigns_sent.contains(id);
-    };
-    if (!backlog.abandoned() &&
-        std::ranges::any_of(farm_.workers, checks_for_it))
-      return false;
+    if (!backlog.abandoned() && farm_.nodes.HoldsUp(id)) return false;
     effects_.spent[id] = work.budget().spent();
     effects_.ended.push_back(id);
     ended_[id] = {backlog.cells().progress(), backlog.lanes().Statuses()};

@@ -7,6 +7,8 @@ namespace reprofarm {
 
 absl::Status NodeTable::MarkGoodCheck(const std::string& node,
                                       std::int64_t through) {
+  if (const auto begun = checked_through_.extract(node))
+    through = begun.mapped();
   return db_.Run(
       "INSERT INTO nodes (name, good_through) VALUES (?, ?) "
       "ON CONFLICT DO UPDATE SET good_through = excluded.good_through",

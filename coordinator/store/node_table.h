@@ -13,7 +13,13 @@ class NodeTable {
  public:
   explicit NodeTable(Database& database) : db_(database) {}
 
-  // Vouches for the node's attempts up to the one with this id.
+  // A check says nothing of the attempts after the one with the id `last`,
+  // since they may have run on a GPU that it had already left.
+  void OnCheckBegun(const std::string& node, std::int64_t last) {
+    checked_through_[node] = last;
+  }
+  // Vouches for the node's attempts up to the start of its check, or if it has
+  // begun none, up to the one with this id.
   absl::Status MarkGoodCheck(const std::string& node, std::int64_t through);
   // Sets aside the node's attempts in unfinished campaigns since its last good
   // check, and all that it delivers until it is released.
@@ -27,6 +33,7 @@ class NodeTable {
 
  private:
   Database& db_;
+  std::map<std::string, std::int64_t> checked_through_;
 };
 
 }  // namespace reprofarm

@@ -101,8 +101,9 @@ TEST_F(OnFlux, AWidePilotDoesNotWaitForADrainedNode) {
   WriteProgram("steady.c", "return 1;");
   ASSERT_THAT(Execute({"flux", "resource", "drain", "f3"}), Exits(0));
   EXPECT_THAT(RunAll(),
-              AllOf(Exits(1), Reports("cannot get 3 nodes for a pilot (all but "
-                                      "2 are down or drained); asking for 2")));
+              AllOf(Exits(1),
+                    Reports("cannot get 3 nodes for a pilot (usable nodes that "
+                            "are up: 2); asking for 2")));
   EXPECT_THAT(Execute({"flux", "resource", "undrain", "f3"}), Exits(0));
   EXPECT_EQ(NodesUsed("steady.c"), Names({"f1", "f2"}));
 }

@@ -16,6 +16,11 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::SizeIs;
 
+constexpr char kGpuFault[] = R"(
+    fputs("libgomp: cuCtxSynchronize error: an illegal memory access was "
+          "encountered\n", stderr);
+    return 1;)";
+
 // An A100 platform whose driver is a stand-in, and whose programs run on the
 // host.
 class FakeGpus : public Farm {
@@ -61,17 +66,21 @@ TEST_F(FakeGpus, ACheckRunsBesideAProgramAndIsRepeatedAloneIfItFails) {
       count(variable("CUDA_VISIBLE_DEVICES")), count("filled");
       await("refused");
       return unlink(in_notes(variable("CUDA_VISIBLE_DEVICES")));)");
-  WriteProgram("faults.c", R"(
-      await("filled");
-      fputs("libgomp: cuCtxSynchronize error: an illegal memory access was "
-            "encountered\n", stderr);
-      return 1;)");
+  WriteProgram("faults.c", absl::StrCat(R"(await("filled");)", kGpuFault));
   ASSERT_THAT(RunAll({"--timeout", "30s"}),
               AllOf(Exits(1), Not(Reports("quarantined"))));
   EXPECT_THAT(
       CellsOf("faults.c"),
       ElementsAre(Has(R"({"outcome": "gpu_fault", "verdict": "confirmed"})")));
   EXPECT_THAT(CellsOf("fills_its_gpu.c").at(0).at("attempts"), SizeIs(1));
+}
+
+TEST_F(FakeGpus, OneGpuOfTwoThatBreaksQuarantinesTheNode) {
+  env().insert({{"FAKE_GPU_COUNT", "2"}, {"FAKE_GPU_CROWDED", Path("notes")}});
+  WriteProgram("faults.c", absl::StrCat(R"(count("1");)", kGpuFault));
+  EXPECT_THAT(RunAll(), AllOf(Exits(3), Reports("is quarantined"),
+                              Reports("GPU 1 (NVIDIA A100")));
+  EXPECT_THAT(Findings(), testing::IsEmpty());
 }
 
 TEST_F(FakeGpus, NodeWithoutAGpuTakesNoWork) {

@@ -237,7 +237,6 @@ class Checking : public Scheduling {
 TEST_F(Checking, ABusyWorkerMakesOneCheckForAllTheFaultsOfTenSeconds) {
   StartFaulting(100);
   EXPECT_FALSE(CheckComesAfter(9s));
-  Work(worker_);
   EXPECT_TRUE(CheckComesAfter(1s));
   EXPECT_FALSE(CheckComesAfter(20s));
 }
@@ -252,16 +251,38 @@ TEST_F(Checking, IsNotPutOffNearTheEndOfAPilot) {
   EXPECT_TRUE(AnswerCheck());
 }
 
-TEST_F(Checking, TheLastCheckComesAtOnceAndTheCampaignWaitsForIt) {
-  StartFaulting(1);
-  while (!workers_.at(worker_).inbox.tasks().empty()) {
-    EXPECT_FALSE(AnswerCheck());
+TEST_F(Checking, IsNotPutOffOnceAFailureIsConfirmed) {
+  StartFaulting(100);
+  while (Settled(Verdict::kConfirmed) == 0) {
+    ASSERT_FALSE(AnswerCheck());
     Work(worker_);
   }
-  EXPECT_EQ(Settled(Verdict::kConfirmed), 1U);
+  EXPECT_TRUE(AnswerCheck());
+}
+
+TEST_F(Checking, ACampaignWaitsForItsLastCheck) {
+  StartFaulting(1);
+  while (Settled(Verdict::kConfirmed) == 0) Work(worker_);
   EXPECT_FALSE(ended_);
   ASSERT_TRUE(AnswerCheck());
   EXPECT_TRUE(ended_);
+}
+
+TEST(NodeWatch, ACampaignIsHeldUpOnlyByTheChecksThatItAwaits) {
+  NodeWatch watch({});
+  const WorkerRef worker{.id = {1}, .node = "n1"};
+  const CampaignId done{1};
+  const CampaignId faulting{2};
+  v1::CanaryTask canary;
+  canary.set_campaign(faulting.value);
+  watch.WantCheck(worker, {canary, {done, faulting}});
+  watch.WantCheck(worker, {canary, {faulting}});
+  ASSERT_TRUE(watch.BeginCheck(worker.id, {done, faulting}, /*busy=*/false));
+  watch.WantCheck(worker, {canary, {faulting}});
+  EXPECT_TRUE(watch.HoldsUp(done));
+  watch.OnChecked(worker.id);
+  EXPECT_FALSE(watch.HoldsUp(done));
+  EXPECT_TRUE(watch.HoldsUp(faulting));
 }
 
 TEST_F(Scheduling, ACanaryThatPassedElsewhereGetsASecondTry) {

@@ -165,6 +165,7 @@ class Scheduling : public ::testing::Test {
         v1::Attempt& attempt = *cell.add_attempts();
         attempt.mutable_setting()->set_node(node);
         attempt.set_shape(task.shape());
+        attempt.set_purpose(task.purpose());
         attempt.set_outcome(passing_.contains(task.program_index()) ? v1::PASS
                                                                     : outcome_);
         attempt.set_grouped(grouped_);

@@ -215,6 +215,18 @@ TEST_F(CachedSummaries, FollowAQuarantine) {
   ExpectAgreement();
 }
 
+TEST_F(CachedSummaries, FollowAQuarantineBackToTheStartOfTheLastGoodCheck) {
+  AddPrograms();
+  DeliverAtRandom(2000);
+  store_->nodes().OnCheckBegun("n1", 500);
+  ASSERT_EQ(store_->nodes().MarkGoodCheck("n1", 2000), absl::OkStatus());
+  ASSERT_EQ(store_->nodes().Quarantine("n1", "its GPU is gone"),
+            absl::OkStatus());
+  EXPECT_THAT(Sql("SELECT min(id) FROM attempts WHERE set_aside"),
+              ::testing::AllOf(::testing::Gt(500), ::testing::Lt(2000)));
+  ExpectAgreement();
+}
+
 TEST_F(CachedSummaries, FollowNewRulesOfTheCampaign) {
   AddPrograms();
   DeliverAtRandom(2000);
