@@ -7,6 +7,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -215,6 +216,16 @@ absl::Status CheckPattern(const std::string& pattern) {
   const RE2 compiled(pattern, BytePatterns());
   if (compiled.ok()) return absl::OkStatus();
   return BadInput("bad pattern \"", pattern, "\": ", compiled.error());
+}
+
+std::string BytesText(std::uint64_t bytes) {
+  if (bytes < 1000) return absl::StrCat(bytes, " B");
+  double size = static_cast<double>(bytes) / 1e3;
+  for (const char* unit : {"kB", "MB"}) {
+    if (size < 999.5) return absl::StrFormat("%.3g %s", size, unit);
+    size /= 1e3;
+  }
+  return absl::StrFormat("%.1f GB", size);
 }
 
 }  // namespace reprofarm

@@ -92,4 +92,7 @@ inline re2::StringPiece Piece(absl::string_view text) {
   return {text.data(), text.size()};
 }
 
+// Rounded for people: "1.5 MB".
+std::string BytesText(std::uint64_t bytes);
+
 }  // namespace reprofarm

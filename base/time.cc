@@ -47,4 +47,9 @@ std::string FormatDuration(Duration duration) {
   return absl::FormatDuration(absl::FromChrono(duration / unit * unit));
 }
 
+std::string TimeText(std::int64_t unix_ms) {
+  return absl::FormatTime("%F %R", absl::FromUnixMillis(unix_ms),
+                          absl::LocalTimeZone());
+}
+
 }  // namespace reprofarm

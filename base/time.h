@@ -31,4 +31,7 @@ absl::StatusOr<Duration> ParseDuration(absl::string_view text);
 // Rounded for people: "250ms", "1.5s", "2m10s", "6h".
 std::string FormatDuration(Duration duration);
 
+// Local time, to the minute.
+std::string TimeText(std::int64_t unix_ms);
+
 }  // namespace reprofarm

@@ -10,7 +10,6 @@
 #include "base/environment.h"
 #include "core/secrets.h"
 #include "report/text/dry_run.h"
-#include "report/text/history.h"
 
 namespace reprofarm {
 namespace {
@@ -87,7 +86,12 @@ std::string RenamedText(const std::string& name, const std::string& lasting) {
 }
 
 void Announce(const v1::Campaign& campaign, const v1::Admission& admission,
-              const State& state, Console& console) {
+              bool asked_to_resume, const State& state, Console& console) {
+  if (asked_to_resume && !admission.resumed()) {
+    console.Say(
+        "there is nothing to resume: no unfinished campaign has the same "
+        "programs, headers, compilers and settings");
+  }
   console.Say(
       absl::StrCat(admission.resumed() ? "resuming campaign " : "new campaign ",
                    campaign.name(), ": ", SizeText(campaign)));

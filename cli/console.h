@@ -41,6 +41,6 @@ std::string RenamedText(const std::string& name, const std::string& lasting);
 
 // Says which campaign has begun, and what the user must know or do for it.
 void Announce(const v1::Campaign& campaign, const v1::Admission& admission,
-              const State& state, Console& console);
+              bool asked_to_resume, const State& state, Console& console);
 
 }  // namespace reprofarm

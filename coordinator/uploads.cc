@@ -22,7 +22,8 @@ absl::Status Replay(const Submission& submission, const ProgramSink& sink) {
     sink.passed_over(passed);
   for (const std::string& bytes : submission.programs) {
     PackedProgram packed;
-    packed.program.ParseFromString(bytes);
+    if (!packed.program.ParseFromString(bytes))
+      return absl::DataLossError("an uploaded program cannot be read back");
     const v1::Program& program = packed.program;
     for (const v1::SourceFile& file : program.files()) {
       if (!StaysInside(file.path()))

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "base/status.h"
 
 namespace reprofarm {
 
@@ -30,6 +31,17 @@ Strings CampaignNames(const CampaignList& all) {
                                               : LastingName(record.id(), all));
   }
   return names;
+}
+
+absl::StatusOr<const v1::CampaignRecord*> CampaignCalled(
+    const std::string& name, const CampaignList& all) {
+  for (const v1::CampaignRecord& record : all) {
+    if (record.campaign().name() == name) return &record;
+  }
+  for (const v1::CampaignRecord& record : all) {
+    if (IsLastingName(name, record.id())) return &record;
+  }
+  return Unknown("campaign", name, CampaignNames(all));
 }
 
 std::string Displaced(const CampaignList& all) {

@@ -3,6 +3,7 @@
 // given that name to another.
 #pragma once
 
+#include "absl/status/statusor.h"
 #include "base/text.h"
 #include "proto/farm.pb.h"
 
@@ -16,6 +17,10 @@ bool IsLastingName(absl::string_view name, std::uint64_t id);
 
 // For each, its own name if that means it, and else its lasting one.
 Strings CampaignNames(const CampaignList& all);
+
+// The campaign that has this name now, or else as its lasting one.
+absl::StatusOr<const v1::CampaignRecord*> CampaignCalled(
+    const std::string& name, const CampaignList& all);
 
 // The lasting name of the campaign that had the latest one's name before it;
 // empty if none had.

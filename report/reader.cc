@@ -8,14 +8,12 @@
 namespace reprofarm {
 namespace {
 
-absl::StatusOr<v1::ReadReply> ListAll(const ReadFunction& read) {
-  v1::ReadRequest request;
-  request.set_list(true);
-  ASSIGN_OR_RETURN(v1::ReadReply reply, read(request));
-  if (reply.campaigns().empty()) {
+// Like ListCampaigns, but it is an error if there is none.
+absl::StatusOr<CampaignList> RequireCampaigns(const ReadFunction& read) {
+  ASSIGN_OR_RETURN(CampaignList all, ListCampaigns(read));
+  if (all.empty())
     return BadInput("there is no campaign yet; start one with `reprofarm run`");
-  }
-  return reply;
+  return all;
 }
 
 // Most attempts are passes, and the output of a pass is not stored.
@@ -61,34 +59,34 @@ CellList WithIdsAs(const std::string& id, const v1::Campaign& campaign,
 
 }  // namespace
 
+absl::StatusOr<CampaignList> ListCampaigns(const ReadFunction& read) {
+  v1::ReadRequest request;
+  request.set_list(true);
+  ASSIGN_OR_RETURN(v1::ReadReply reply, read(request));
+  return std::move(*reply.mutable_campaigns());
+}
+
 absl::StatusOr<Strings> CampaignReader::Names(const ReadFunction& read) {
-  ASSIGN_OR_RETURN(const v1::ReadReply reply, ListAll(read));
-  return CampaignNames(reply.campaigns());
+  ASSIGN_OR_RETURN(const CampaignList all, RequireCampaigns(read));
+  return CampaignNames(all);
 }
 
 absl::StatusOr<std::unique_ptr<CampaignReader>> CampaignReader::Open(
     const ReadFunction& read, const std::string& name) {
-  ASSIGN_OR_RETURN(const v1::ReadReply reply, ListAll(read));
-  const auto open = [&](const v1::CampaignRecord& record) {
-    return record.pruned()
-               ? BadInput("campaign ", name,
-                          " has been pruned; `reprofarm history` has what is "
-                          "left of it")
-               : Open(read, record.id());
-  };
-  for (const v1::CampaignRecord& record : reply.campaigns()) {
-    if (name.empty() ? !record.pruned() : record.campaign().name() == name)
-      return open(record);
-  }
+  ASSIGN_OR_RETURN(const CampaignList all, RequireCampaigns(read));
   if (name.empty()) {
+    const auto latest =
+        std::ranges::find(all, false, &v1::CampaignRecord::pruned);
+    if (latest != all.end()) return Open(read, latest->id());
     return BadInput(
         "every campaign here has been pruned; `reprofarm history` has what is "
         "left of them");
   }
-  for (const v1::CampaignRecord& record : reply.campaigns()) {
-    if (IsLastingName(name, record.id())) return open(record);
-  }
-  return Unknown("campaign", name, CampaignNames(reply.campaigns()));
+  ASSIGN_OR_RETURN(const v1::CampaignRecord* record, CampaignCalled(name, all));
+  if (!record->pruned()) return Open(read, record->id());
+  return BadInput(
+      "campaign ", name,
+      " has been pruned; `reprofarm history` has what is left of it");
 }
 
 absl::StatusOr<std::unique_ptr<CampaignReader>> CampaignReader::Open(

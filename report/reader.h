@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "absl/status/statusor.h"
+#include "core/campaign_names.h"
 #include "core/findings/judge.h"
 #include "core/findings/known.h"
 #include "core/program_name.h"
@@ -15,6 +16,8 @@ namespace reprofarm {
 // Asks a coordinator or a store.
 using ReadFunction =
     std::function<absl::StatusOr<v1::ReadReply>(const v1::ReadRequest&)>;
+
+absl::StatusOr<CampaignList> ListCampaigns(const ReadFunction& read);
 
 // A program with its attempts and verdicts.
 struct Judged {

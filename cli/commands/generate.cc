@@ -50,6 +50,11 @@ absl::StatusOr<Exit> ExecuteGenerate(const GenerateOptions& options) {
   }
   Print(absl::StrCat("Wrote ", Count(CountPrograms(campaign), "program"),
                      " to ", options.out, ".\n"));
+  // The files do not say it, and a compiler's default may be older.
+  if (const std::string& version =
+          campaign.generation().common().openmp_version();
+      !version.empty())
+    Print(absl::StrCat("Run them with --openmp ", version, ".\n"));
   return Exit::kClean;
 }
 

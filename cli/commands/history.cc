@@ -57,7 +57,7 @@ void AddHistoryCommand(CommandLine& line) {
       ExecuteHistory);
   AddStateFlag(flags, options.common);
   flags.Text("subject", options.subject, "FINDING|PROGRAM",
-             "Without one: what is new, fixed and flaky of late");
+             "Without one: what is new, fixed or flaky in recent campaigns");
   AddJsonFlag(flags, options.common);
   flags.Example("history 131a");
 }

@@ -22,22 +22,15 @@ struct PruneOptions {
 
 using Digests = std::vector<v1::Digest>;
 
-absl::StatusOr<Digests> NamedCampaigns(const Strings& names,
-                                       const Digests& all) {
+absl::StatusOr<Digests> NamedCampaigns(const Strings& names, const Digests& all,
+                                       const CampaignList& listed) {
   Digests chosen;
   for (const std::string& name : names) {
-    auto found = std::ranges::find(all, name, &v1::Digest::name);
-    if (found == all.end()) {
-      found = std::ranges::find_if(all, [&](const v1::Digest& one) {
-        return IsLastingName(name, one.id());
-      });
-    }
-    if (found == all.end()) {
-      Strings valid;
-      for (const v1::Digest& one : all) valid.push_back(one.name());
-      return Unknown("campaign", name, valid);
-    }
-    if (found->state() == v1::Digest::RUNNING) {
+    ASSIGN_OR_RETURN(const v1::CampaignRecord* record,
+                     CampaignCalled(name, listed));
+    const auto found = std::ranges::find(all, record->id(), &v1::Digest::id);
+    // One that is not among them has only just begun.
+    if (found == all.end() || found->state() == v1::Digest::RUNNING) {
       return BadInput("campaign ", name,
                       " is running; wait for its end, or cancel it");
     }
@@ -50,7 +43,7 @@ absl::StatusOr<Digests> NamedCampaigns(const Strings& names,
 
 // `listed` has the campaign that was last run or resumed first.
 absl::StatusOr<Digests> OldCampaigns(const PruneOptions& options, Digests all,
-                                     const v1::ReadReply& listed) {
+                                     const CampaignList& listed) {
   std::int64_t before = INT64_MAX;
   if (!options.older_than.empty()) {
     ASSIGN_OR_RETURN(const Duration age,
@@ -59,7 +52,7 @@ absl::StatusOr<Digests> OldCampaigns(const PruneOptions& options, Digests all,
   }
   std::erase_if(all, [](const v1::Digest& one) { return one.pruned(); });
   int kept = 0;
-  for (const v1::CampaignRecord& record : listed.campaigns()) {
+  for (const v1::CampaignRecord& record : listed) {
     const auto one = std::ranges::find(all, record.id(), &v1::Digest::id);
     if (one == all.end() || kept >= options.keep) continue;
     // A merged campaign is no night, and must not push one out.
@@ -75,7 +68,7 @@ absl::StatusOr<Digests> OldCampaigns(const PruneOptions& options, Digests all,
 // user has named it, and is otherwise left.
 absl::StatusOr<Digests> PruneEach(const PruneOptions& options,
                                   const Digests& chosen,
-                                  const v1::ReadReply& listed,
+                                  const CampaignList& listed,
                                   const State& state) {
   Digests pruned;
   for (const v1::Digest& campaign : chosen) {
@@ -86,7 +79,7 @@ absl::StatusOr<Digests> PruneEach(const PruneOptions& options,
       status = BadInput("it is running");
     } else if (!options.dry_run) {
       status = state.Tidy(request).status();
-    } else if (std::ranges::any_of(listed.campaigns(), [&](const auto& one) {
+    } else if (std::ranges::any_of(listed, [&](const auto& one) {
                  return one.id() == campaign.id() && one.submitted();
                })) {
       status = BadInput("it was submitted, and has not ended");
@@ -124,13 +117,12 @@ absl::StatusOr<Exit> ExecutePrune(const PruneOptions& options) {
   const State state(options.common.state);
   ASSIGN_OR_RETURN(const auto archive,
                    Archive::Read(ReaderFor(options.common)));
-  v1::ReadRequest list;
-  list.set_list(true);
-  ASSIGN_OR_RETURN(const v1::ReadReply listed, state.Read(list));
-  ASSIGN_OR_RETURN(const Digests chosen,
-                   by_age
-                       ? OldCampaigns(options, archive->campaigns(), listed)
-                       : NamedCampaigns(options.names, archive->campaigns()));
+  ASSIGN_OR_RETURN(const CampaignList listed,
+                   ListCampaigns(ReaderFor(options.common)));
+  ASSIGN_OR_RETURN(
+      const Digests chosen,
+      by_age ? OldCampaigns(options, archive->campaigns(), listed)
+             : NamedCampaigns(options.names, archive->campaigns(), listed));
   const std::uint64_t before = state.StoreBytes();
   ASSIGN_OR_RETURN(const Digests pruned,
                    PruneEach(options, chosen, listed, state));

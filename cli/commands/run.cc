@@ -30,12 +30,8 @@ absl::StatusOr<CampaignId> AdmitAndRun(const Inputs& inputs,
                    Admit(inputs.campaign, coordinator->store()));
   CatchStopSignals();
   RETURN_IF_ERROR(coordinator->Listen(IsRemote(admitted.campaign)));
-  if (inputs.campaign.resume && !admitted.admission.resumed()) {
-    console.Say(
-        "there is nothing to resume: no unfinished campaign has the same "
-        "programs, headers, compilers and settings");
-  }
-  Announce(admitted.campaign, admitted.admission, state, console);
+  Announce(admitted.campaign, admitted.admission, inputs.campaign.resume, state,
+           console);
   RETURN_IF_ERROR(coordinator->campaigns().Start(
       admitted.id, admitted.campaign, Extent::kWhole, admitted.spent));
   RETURN_IF_ERROR(RunUntilEnded(*coordinator, admitted.id, console));

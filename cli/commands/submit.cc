@@ -85,7 +85,8 @@ absl::StatusOr<Exit> ExecuteSubmit(const SubmitOptions& options) {
   for (const std::string& remark : inputs.remarks) console.Say(remark);
   ASSIGN_OR_RETURN(const v1::ControlReply reply,
                    Upload(inputs.campaign, state));
-  Announce(reply.campaign(), reply.admission(), state, console);
+  Announce(reply.campaign(), reply.admission(), inputs.campaign.resume, state,
+           console);
   if (options.wait)
     return WaitFor(reply.admission().campaign(), campaign.common, inputs.known);
   // A campaign's name has no character that JSON must escape.

@@ -21,12 +21,10 @@ absl::StatusOr<std::unique_ptr<Archive>> Archive::Read(const ReadFunction& read,
       if (digest.id() <= last) archive->campaigns_.push_back(std::move(digest));
     }
   }
-  request.set_list(true);
-  ASSIGN_OR_RETURN(const v1::ReadReply all, read(request));
-  const Strings names = CampaignNames(all.campaigns());
+  ASSIGN_OR_RETURN(const CampaignList all, ListCampaigns(read));
+  const Strings names = CampaignNames(all);
   std::map<std::uint64_t, std::string> by_id;
-  for (int i = 0; i < all.campaigns_size(); ++i)
-    by_id[all.campaigns(i).id()] = names[i];
+  for (int i = 0; i < all.size(); ++i) by_id[all[i].id()] = names[i];
   for (v1::Digest& digest : archive->campaigns_)
     digest.set_name(by_id[digest.id()]);
   return archive;

@@ -1,7 +1,6 @@
 #include "report/text/history.h"
 
 #include "absl/strings/str_format.h"
-#include "absl/time/time.h"
 #include "core/triage/outcome.h"
 #include "report/export/json_writer.h"
 #include "report/text/table.h"
@@ -100,21 +99,6 @@ std::string NewsSection(const char* heading,
 }
 
 }  // namespace
-
-std::string TimeText(std::int64_t unix_ms) {
-  return absl::FormatTime("%F %R", absl::FromUnixMillis(unix_ms),
-                          absl::LocalTimeZone());
-}
-
-std::string BytesText(std::uint64_t bytes) {
-  if (bytes < 1000) return absl::StrCat(bytes, " B");
-  double size = static_cast<double>(bytes) / 1e3;
-  for (const char* unit : {"kB", "MB"}) {
-    if (size < 999.5) return absl::StrFormat("%.3g %s", size, unit);
-    size /= 1e3;
-  }
-  return absl::StrFormat("%.1f GB", size);
-}
 
 std::string CampaignsText(std::span<const v1::Digest> campaigns) {
   std::vector<Strings> rows = {{"name", "started", "state", "programs", "cells",

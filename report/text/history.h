@@ -7,11 +7,6 @@
 
 namespace reprofarm {
 
-// Local time, to the minute.
-std::string TimeText(std::int64_t unix_ms);
-// "1.5 MB".
-std::string BytesText(std::uint64_t bytes);
-
 std::string CampaignsText(std::span<const v1::Digest> campaigns);
 std::string CampaignsJson(std::span<const v1::Digest> campaigns);
 

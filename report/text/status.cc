@@ -2,9 +2,9 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "base/time.h"
 #include "report/export/json_writer.h"
 #include "report/text/cell_text.h"
-#include "report/text/history.h"
 #include "report/text/table.h"
 
 namespace reprofarm {

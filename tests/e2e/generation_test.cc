@@ -129,7 +129,7 @@ TEST_F(Generation, OnlyFailingProgramsAreKeptAndTheyAreWhatGenerateWrites) {
 
   ASSERT_THAT(Call({"bundle", OnlyFinding(), "--out", "vendor"}), Exits(0));
   ASSERT_THAT(Call({"generate", "openmp", "--seeds", "2", "--out", "made"}),
-              AllOf(Exits(0), Prints("3 programs")));
+              AllOf(Exits(0), Prints("3 programs"), Prints("--openmp 5.2")));
   EXPECT_THAT(Read("made/openmp-2.c"),
               AllOf(HasSubstr("#pragma omp"), Read("vendor/src/openmp-2.c")));
   EXPECT_THAT(Read("made/openmp-2.F90"), HasSubstr("!$omp"));

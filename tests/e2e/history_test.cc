@@ -408,15 +408,26 @@ TEST_F(Nights, AnotherTimeLimitKeepsTheResultsThatItCannotAffect) {
               Reports("there is nothing to resume"));
 }
 
-TEST_F(Farm, EachCommandsHelpHasAnExampleAndItsExitStatuses) {
+TEST_F(Farm, EachCommandsHelpHasAValidExampleAndItsExitStatuses) {
+  // Without a site file, no example starts any work.
+  fs::remove(Path("site.toml"));
   const std::string help = Call({"--help"}).out;
   re2::StringPiece text(help);
   int commands = 0;
   for (std::string command;
-       RE2::FindAndConsume(&text, R"((?m)^  ([a-z]+)  )", &command); ++commands)
-    EXPECT_THAT(Call({command, "--help"}),
-                AllOf(Prints("Example:\n  reprofarm " + command),
-                      Prints("Exit status:\n  0 ")));
+       RE2::FindAndConsume(&text, R"((?m)^  ([a-z]+)  )", &command);
+       ++commands) {
+    const Result own = Call({command, "--help"});
+    EXPECT_THAT(own, Prints("Exit status:\n  0 "));
+    std::string example;
+    ASSERT_TRUE(RE2::PartialMatch(
+        own.out, "Example:\n  reprofarm (" + command + ".*)", &example));
+    EXPECT_THAT(
+        Execute({"sh", "-c", "exec \"$0\" " + example, REPROFARM_BINARY}),
+        AllOf(Not(Reports("see --help")), Not(Reports("unknown flag")),
+              Not(Reports("does not take"))))
+        << example;
+  }
   EXPECT_GT(commands, 20);
   EXPECT_THAT(Call({"run", "--zebra"}),
               AllOf(Exits(2), Reports("none has a name like it")));
