@@ -90,7 +90,7 @@ void WantCheck(const ConnectedWorker& worker, v1::CanaryTask canary,
     if (!farm.campaigns.at(id).Ended()) awaited_by.insert(id);
   }
   farm.nodes.WantCheck(worker.ref,
-                       {std::move(canary), std::move(awaited_by), urgent});
+                       {{std::move(canary)}, std::move(awaited_by), urgent});
 }
 
 void ChargeBudgets(Duration elapsed, FarmState& farm) {

@@ -5,6 +5,23 @@
 #include "absl/strings/str_cat.h"
 
 namespace reprofarm {
+namespace {
+
+// Makes `later` answer for `earlier` as well.
+void JoinChecks(NodeWatch::Check& later,
+                const std::optional<NodeWatch::Check>& earlier) {
+  if (!earlier) return;
+  for (const v1::CanaryTask& canary : earlier->canaries) {
+    if (std::ranges::count(later.canaries, canary.campaign(),
+                           &v1::CanaryTask::campaign) == 0)
+      later.canaries.push_back(canary);
+  }
+  later.awaited_by.insert(earlier->awaited_by.begin(),
+                          earlier->awaited_by.end());
+  later.urgent |= earlier->urgent;
+}
+
+}  // namespace
 
 bool NodeWatch::IsAlarming(const Attempts& attempts) {
   return std::ranges::any_of(attempts, [](const v1::Attempt& attempt) {
@@ -36,10 +53,7 @@ bool NodeWatch::Quarantine(const std::string& node, const std::string& why,
 void NodeWatch::WantCheck(const WorkerRef& worker, Check check) {
   Checks& checks = checks_[worker.id];
   checks.node = worker.node;
-  if (checks.wanted) {
-    check.awaited_by.merge(checks.wanted->awaited_by);
-    check.urgent |= checks.wanted->urgent;
-  }
+  JoinChecks(check, checks.wanted);
   checks.wanted = std::move(check);
 }
 
@@ -50,12 +64,15 @@ std::optional<v1::CanaryTask> NodeWatch::BeginCheck(
   Checks& checks = found->second;
   // What goes wrong while one check runs is covered by the next.
   if (checks.running || (busy && !checks.wanted->urgent)) return std::nullopt;
-  if (!open.contains({checks.wanted->canary.campaign()})) {
+  std::erase_if(checks.wanted->canaries, [&](const v1::CanaryTask& canary) {
+    return !open.contains({canary.campaign()});
+  });
+  if (checks.wanted->canaries.empty()) {
     checks_.erase(found);
     return std::nullopt;
   }
   checks.running = std::exchange(checks.wanted, std::nullopt);
-  return checks.running->canary;
+  return checks.running->canaries.front();
 }
 
 bool NodeWatch::HoldsUp(CampaignId campaign) const {
@@ -80,10 +97,7 @@ void NodeWatch::OnWorkerLeft(const WorkerRef& worker) {
   const Checks& checks = left.mapped();
   Check& undone = undone_[worker.node][worker.pool];
   undone = checks.running ? *checks.running : *checks.wanted;
-  if (checks.wanted) {
-    undone.awaited_by.insert(checks.wanted->awaited_by.begin(),
-                             checks.wanted->awaited_by.end());
-  }
+  JoinChecks(undone, checks.wanted);
 }
 
 void NodeWatch::OnWorkerReady(const WorkerRef& worker) {

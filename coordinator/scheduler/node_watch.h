@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "coordinator/scheduler/effects.h"
 
@@ -32,7 +33,8 @@ class NodeWatch {
   void Release(const std::string& node) { quarantined_.erase(node); }
 
   struct Check {
-    v1::CanaryTask canary;
+    // One for each campaign whose attempts gave the reason, the latest first.
+    std::vector<v1::CanaryTask> canaries;
     // The campaigns that may not end before it has.
     std::set<CampaignId> awaited_by;
     // It is not to be put off for other work.
@@ -41,8 +43,8 @@ class NodeWatch {
   // One that has not begun yet is joined with this one.
   void WantCheck(const WorkerRef& worker, Check check);
   // The check to send now, if one is wanted and none is running. While `busy`,
-  // that is only an urgent one. It is dropped if its campaign is not among
-  // those that the worker has `open`.
+  // that is only an urgent one. It is dropped if none of its canaries is of a
+  // campaign that the worker has `open`.
   std::optional<v1::CanaryTask> BeginCheck(WorkerId worker,
                                            const std::set<CampaignId>& open,
                                            bool busy);

@@ -275,14 +275,30 @@ TEST(NodeWatch, ACampaignIsHeldUpOnlyByTheChecksThatItAwaits) {
   const CampaignId faulting{2};
   v1::CanaryTask canary;
   canary.set_campaign(faulting.value);
-  watch.WantCheck(worker, {canary, {done, faulting}});
-  watch.WantCheck(worker, {canary, {faulting}});
+  watch.WantCheck(worker, {{canary}, {done, faulting}});
+  watch.WantCheck(worker, {{canary}, {faulting}});
   ASSERT_TRUE(watch.BeginCheck(worker.id, {done, faulting}, /*busy=*/false));
-  watch.WantCheck(worker, {canary, {faulting}});
+  watch.WantCheck(worker, {{canary}, {faulting}});
   EXPECT_TRUE(watch.HoldsUp(done));
   watch.OnChecked(worker.id);
   EXPECT_FALSE(watch.HoldsUp(done));
   EXPECT_TRUE(watch.HoldsUp(faulting));
+}
+
+TEST(NodeWatch, ACheckOutlastsOneOfTheCampaignsThatWantIt) {
+  NodeWatch watch({});
+  const WorkerRef worker{.id = {1}, .node = "n1"};
+  const CampaignId open{1};
+  const CampaignId cancelled{2};
+  for (const CampaignId id : {open, cancelled}) {
+    v1::CanaryTask canary;
+    canary.set_campaign(id.value);
+    watch.WantCheck(worker, {{canary}, {id}});
+  }
+  EXPECT_EQ(watch.BeginCheck(worker.id, {open}, /*busy=*/false)
+                .value_or(v1::CanaryTask())
+                .campaign(),
+            open.value);
 }
 
 TEST_F(Scheduling, ACanaryThatPassedElsewhereGetsASecondTry) {
