@@ -31,6 +31,9 @@ std::string PilotsText(const v1::Campaign& campaign, const Site& site,
                     spec.max_pilots, " at a time\n  ",
                     ShellJoin(LauncherFor(platform, state)->SubmitCommand(job)),
                     "\n");
+    if (spec.starter == Starter::kSlurm && !spec.host_list.empty())
+      absl::StrAppend(&text, "  # --exclude will name all nodes but ",
+                      spec.host_list, "\n");
   }
   return text;
 }

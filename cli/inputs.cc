@@ -371,6 +371,8 @@ absl::StatusOr<Inputs> GatherInputs(CampaignOptions options,
     ASSIGN_OR_RETURN(options.site.selection.platforms,
                      RequirePlatforms(options.site, State(options.common.state),
                                       inputs.site));
+  } else {
+    AssumeNodes(options.site.nodes, inputs.site);
   }
 
   v1::Campaign& campaign = inputs.campaign.campaign;

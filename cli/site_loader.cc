@@ -1,5 +1,7 @@
 #include "cli/site_loader.h"
 
+#include <set>
+
 #include "base/status.h"
 #include "cli/detect.h"
 #include "coordinator/pilots.h"
@@ -122,6 +124,15 @@ absl::StatusOr<Strings> SurveyPlatforms(const SiteOptions& options,
       return At("--node", Unknown("node", node, known));
   }
   return usable;
+}
+
+void AssumeNodes(const Strings& chosen, Site& site) {
+  if (chosen.empty()) return;
+  const std::set<std::string> nodes(chosen.begin(), chosen.end());
+  for (PlatformConfig& config : site.platforms) {
+    config.platform.mutable_nodes()->Assign(nodes.begin(), nodes.end());
+    ConfinePilotsToNodes(config.platform);
+  }
 }
 
 absl::StatusOr<Strings> RequirePlatforms(const SiteOptions& options,

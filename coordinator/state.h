@@ -44,6 +44,9 @@ class State {
   absl::StatusOr<v1::ControlReply> Tidy(
       const v1::ControlRequest& request) const;
 
+  // If no coordinator runs: true if the last one had no chance to clean up.
+  bool EndedAbruptly() const { return Published().ok(); }
+
   // The size of the store's files.
   std::uint64_t StoreBytes() const;
 

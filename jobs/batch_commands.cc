@@ -45,7 +45,8 @@ absl::StatusOr<std::string> BatchCommands::Query(const Strings& argv) {
   if (done.Succeeded()) return std::move(done.out);
   const std::string cause = OutputAsLine(done);
   if (done.status.ending == Ending::kNotStarted) {
-    return BadInput(cause, "; ", advice_);
+    return BadInput(cause, "; ",
+                    prefix_.empty() ? advice_ : "check the key \"prefix\"");
   }
   return absl::UnavailableError(absl::StrCat(
       argv[0], " failed: ", cause.empty() ? Describe(done.status) : cause));

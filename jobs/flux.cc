@@ -182,8 +182,8 @@ absl::StatusOr<std::set<std::string>> FluxLauncher::FittingNodes(
 absl::StatusOr<NodeSurvey> FluxLauncher::SurveyNodes() {
   ASSIGN_OR_RETURN(std::set<std::string> nodes, FittingNodes("all"));
   if (nodes.empty()) {
-    return BadInput("no Flux node fits its queue, constraint and nodes",
-                    request_.gpus() > 0 ? ", and has GPUs" : "");
+    return BadInput("no Flux node fits the keys queue, constraint",
+                    request_.gpus() > 0 ? ", nodes and gpus" : " and nodes");
   }
   return NodeSurvey{std::move(nodes), TestRequest()};
 }

@@ -57,7 +57,8 @@ absl::StatusOr<Strings> CheckBatchSystems(const DoctorOptions& options,
           add("ok", platform.nodes().empty()
                         ? absl::StrCat(spec.names.list_nodes,
                                        " does not show its nodes")
-                        : Count(platform.nodes_size(), "node"));
+                        : Count(platform.nodes_size(), "node") +
+                              " to choose from, up or down");
         }
         return absl::OkStatus();
       });

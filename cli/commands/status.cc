@@ -6,8 +6,10 @@
 #include <thread>
 
 #include "cli/commands.h"
+#include "cli/console.h"
 #include "cli/coordination.h"
 #include "cli/stored_results.h"
+#include "coordinator/pilots.h"
 #include "core/campaign_names.h"
 #include "report/export/json.h"
 #include "report/text/status.h"
@@ -24,12 +26,30 @@ struct StatusOptions {
   bool watch = false;
 };
 
+void WarnOfLeftPilots(const State& state, const v1::Campaign& campaign) {
+  const auto has_jobs = [](const v1::Platform* platform) {
+    return PilotSpecOf(*platform).batch;
+  };
+  if (!state.EndedAbruptly() ||
+      std::ranges::none_of(WorkerPlatforms(campaign), has_jobs))
+    return;
+  Console().Say(
+      {.level = Notice::kWarning,
+       .text = absl::StrCat(
+           "the last coordinator did not end cleanly, so its pilots may still "
+           "hold nodes; resume the campaign, or cancel the jobs whose names "
+           "start with ",
+           JobPrefix(state))});
+}
+
 absl::Status AddStoredCampaign(const StatusOptions& options,
                                v1::FarmStatus& farm) {
   ASSIGN_OR_RETURN(
       const auto reader,
       CampaignReader::Open(ReaderFor(options.common), options.name));
   ASSIGN_OR_RETURN(const Results results, reader->ReadResults());
+  if (farm.address().empty())
+    WarnOfLeftPilots(State(options.common.state), reader->campaign());
   v1::CampaignStatus& status = *farm.add_campaigns();
   status.set_name(reader->campaign().name());
   status.set_cells(results.tally.Total());

@@ -324,6 +324,9 @@ void CampaignWork::ReviewLane(Lane& lane, const PoolView& pool, bool built,
                             : !lane.queue.fresh().empty() ||
                                   trials_.WaitsIn(lane.index) ||
                                   (built && relay_->WaitsIn(lane));
+  // A pilot of several nodes starts its workers in another way, and two nodes
+  // are enough to test that.
+  if (extent_ == Extent::kCanaries) demand.nodes_without_backlog = 2;
   if (lane.runs_in) needs_any_node |= HasWork(lanes[*lane.runs_in]);
   // No GPU is asked for while it would have to wait for a builder.
   needs_any_node &= lanes.HasBuilder(lane, "");

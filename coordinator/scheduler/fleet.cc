@@ -359,8 +359,9 @@ void Fleet::Submit(const NodeSet& avoid, const Demand& demand,
   NodeSet exclude = nodes_.Exclusion(avoid);
   const std::string token = absl::StrCat(
       pool_, "-", absl::Hex(next_token_++ & 0xffffffff, absl::kZeroPad8));
-  // One that only confirms or investigates would leave further nodes idle.
-  const int nodes = demand.backlog > 0ms ? nodes_.Width(exclude) : 1;
+  int nodes = nodes_.Width(exclude);
+  if (demand.backlog == 0ms)
+    nodes = std::min(nodes, demand.nodes_without_backlog);
   pilots_[token] = {.exclude = exclude, .nodes = nodes};
   effects.submits.push_back({pool_, token, std::move(exclude), nodes});
 }

@@ -32,6 +32,9 @@ struct Demand {
   std::vector<NodeSet> starved;
   // Pilots that are wanted whatever the backlog.
   int pilots = 0;
+  // The most nodes for a pilot while there is no backlog. One that only
+  // confirms or investigates would leave further nodes idle.
+  int nodes_without_backlog = 1;
   // Idle workers are kept on this many nodes, as long as work is unfinished.
   std::size_t kept_nodes = 0;
   // Another pool's work counts on the workers that there are, so none of them
@@ -85,7 +88,7 @@ class Fleet {
     nodes_.SetQuarantined(nodes);
   }
 
-  // Adds to `farm` the pilots that have no worker yet, and the reason if no
+  // Adds to `farm` the pilots that lack a worker, and the reason if no
   // more are being submitted.
   void Describe(Instant now, v1::FarmStatus& farm) const;
 

@@ -51,7 +51,9 @@ std::optional<std::pair<std::string, std::string>> Pilot::Describe(
     case State::kServing:
       break;
   }
-  return std::nullopt;
+  if (std::ssize(workers) >= nodes) return std::nullopt;
+  return std::pair("partial", absl::StrCat("holds ", nodes, " nodes, but has ",
+                                           Count(workers.size(), "worker")));
 }
 
 }  // namespace reprofarm

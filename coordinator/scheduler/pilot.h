@@ -32,7 +32,7 @@ struct Pilot {
   bool WillBring(const NodeSet& avoid, const NodeSet& known) const;
   std::vector<WorkerId> Workers() const;
 
-  // Its state and what it waits for; nothing while it serves.
+  // Its state and what it waits for; nothing while all its nodes serve.
   std::optional<std::pair<std::string, std::string>> Describe(
       const LauncherNames& names) const;
 

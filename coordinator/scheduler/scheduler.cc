@@ -261,6 +261,10 @@ void Scheduler::Remove(WorkerId id, Parting parting, Instant now) {
     effects_.measures.push_back({Measure::kLeasesExpired,
                                  fleet.platform().name(),
                                  std::ssize(worker.leases.all())});
+  } else if (parting == Parting::kGoodbye) {
+    effects_.Notify(Notice::kInfo,
+                    absl::StrCat("the worker on ", worker.ref.node,
+                                 " has stopped; its work goes to others"));
   }
   for (auto& [campaign, work] : farm_.campaigns) work.OnWorkerLeft(worker.ref);
   for (const auto& [lease_id, lease] : worker.leases.all()) {

@@ -75,6 +75,10 @@ void ReadBatchSystem(TomlReader& reader, v1::Platform& platform) {
     TomlReader keys(*table, title, reader.status());
     v1::Batch& batch =
         name == "slurm" ? *platform.mutable_slurm() : *platform.mutable_flux();
+    if ((*table)["nodes"].is_integer()) {
+      keys.Check("nodes", BadInput("\"nodes\" takes the names of nodes; for "
+                                   "their number, use \"nodes_per_pilot\""));
+    }
     ReadPilotKeys(keys, platform.api(), batch);
     (name == "slurm" ? ReadSlurmKeys : ReadFluxKeys)(keys, batch);
     if (platform.manual())

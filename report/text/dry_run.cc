@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/site/matrix.h"
 #include "report/text/list.h"
@@ -62,6 +63,11 @@ std::string PlanText(const v1::Campaign& campaign,
       absl::StrAppend(&text, "  # ", program.id(), " (", Describe(count.kind()),
                       ")\n", Indent(absl::StrJoin(commands, "\n"), "  "));
     }
+  }
+  if (absl::StrContains(text, "{runtime_dir}")) {
+    absl::StrAppend(&text,
+                    "\n{runtime_dir} stands for the folder of the compiler's "
+                    "runtime, which is known only after its setup has run.\n");
   }
   return text;
 }

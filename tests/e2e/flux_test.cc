@@ -86,6 +86,7 @@ TEST_F(OnFlux, TheSameCommandAdoptsTheWidePilotOfAKilledCoordinator) {
   ASSERT_THAT(killed.Wait(), Exits(128 + SIGKILL));
   const Strings before = Jobs();
   ASSERT_THAT(before, SizeIs(1));
+  EXPECT_THAT(Call({"status"}), Reports("its pilots may still hold nodes"));
 
   Process resumed = StartRun();
   ASSERT_TRUE(resumed.Says("worker on")) << resumed.Peek();
@@ -94,6 +95,17 @@ TEST_F(OnFlux, TheSameCommandAdoptsTheWidePilotOfAKilledCoordinator) {
   EXPECT_THAT(resumed.Wait(), AllOf(Exits(1), Reports("resuming campaign"),
                                     Not(Prints("incomplete"))));
   EXPECT_THAT(NodesUsed("steady.c"), SizeIs(testing::Ge(2)));
+  EXPECT_THAT(Call({"status"}), Not(Reports("may still hold nodes")));
+}
+
+TEST_F(OnFlux, APilotThatIsCancelledFromOutsideIsReportedAndReplaced) {
+  WriteGatedProgram("gated.c");
+  Process run = StartRun();
+  ASSERT_TRUE(ReachesGate(run)) << run.Peek();
+  ASSERT_THAT(Execute({"flux", "cancel", Jobs().at(0)}), Exits(0));
+  EXPECT_TRUE(run.Says("has stopped; its work goes to others")) << run.Peek();
+  OpenGate();
+  EXPECT_THAT(run.Wait(), Exits(0));
 }
 
 TEST_F(OnFlux, AWidePilotDoesNotWaitForADrainedNode) {
@@ -113,6 +125,8 @@ TEST_F(OnFlux, DoctorAndDryRunShowWhatIsAskedFor) {
   WriteProgram("a.c", "");
   EXPECT_THAT(RunAll({"--dry-run"}), AllOf(Exits(0), Prints("flux submit"),
                                            Prints("--requires=fast")));
+  EXPECT_THAT(RunAll({"--dry-run", "--node", "f2"}),
+              Prints("--requires=host:f2 "));
   EXPECT_THAT(Call({"doctor", "--site", "site.toml"}),
               AllOf(Exits(0), Prints("Flux"), Prints("f2: 1 core")));
 }
@@ -124,6 +138,7 @@ TEST_F(OnFlux, ARequestThatCannotRunIsRefusedAtOnce) {
       {"queue = 'pdebug'", "exceeds policy limit of 30m"},
       {"nodes_per_pilot = 4", "only 3 nodes"},
       {"constraint = 'slow'", "no Flux node fits"},
+      {"prefix = 'no-such-command'", "check the key \"prefix\""},
       {"submit_args = '-N2'", "submit_args cannot hold -N2"},
       {"[platform.slurm]", "not both"}};
   for (const auto& [keys, message] : cases) {
@@ -150,7 +165,7 @@ TEST_F(OnFluxStandIn, APilotUsesOnlyTheGpusThatItAskedFor) {
   WriteProgram("a.c", "");
   EXPECT_THAT(RunAll(), AllOf(Exits(0), Reports("2 x NVIDIA A100")));
   Write("flux/gpus", "0");
-  EXPECT_THAT(RunAll(), AllOf(Exits(2), Reports("and has GPUs")));
+  EXPECT_THAT(RunAll(), AllOf(Exits(2), Reports("nodes and gpus")));
 }
 
 TEST_F(OnFluxStandIn, TheReasonOfAJobThatFailsWithoutALogIsShown) {

@@ -50,6 +50,23 @@ TEST_F(WidePilot, TakesFewerNodesWhenOneIsDrained) {
   EXPECT_EQ(NodesThatFailed(), Names({"n1", "n2"}));
 }
 
+TEST_F(WidePilot, DoctorTriesTheLaunchOnTwoNodes) {
+  const Strings doctor = {"doctor", "--site", "site.toml"};
+  EXPECT_THAT(Call(doctor), Exits(0));
+  EXPECT_THAT(Read("slurm/log/jobcomp.txt"), testing::HasSubstr("NodeCnt=2"));
+  WriteScript("bin/srun", "echo 'srun is not allowed' >&2; exit 1");
+  env()["PATH"] = Path("bin").string() + ":" + env()["PATH"];
+  EXPECT_THAT(Call(doctor),
+              testing::AllOf(Exits(1), Reports("srun is not allowed")));
+}
+
+TEST_F(WidePilot, ADryRunKeepsToTheChosenNodes) {
+  WriteProgram("a.c", "");
+  EXPECT_THAT(RunAll({"--dry-run", "--node", "n2"}),
+              testing::AllOf(Exits(0), Prints("--nodes=1 "),
+                             Prints("all nodes but n2\n")));
+}
+
 TEST_F(WidePilot, GoesOnWhenOneOfItsNodesDies) {
   WriteProgram("steady.c", R"(count("begun"); await("gate"); return 1;)");
   Process run = StartRun();
@@ -62,6 +79,7 @@ TEST_F(WidePilot, GoesOnWhenOneOfItsNodesDies) {
               Exits(0));
   ASSERT_TRUE(run.Says("lost the worker on n3")) << run.Peek();
   EXPECT_EQ(Queue(), job);
+  EXPECT_THAT(Call({"status"}), Prints("holds 3 nodes, but has 2 workers"));
   Write("notes/gate", "");
   const Result result = run.Wait();
   ASSERT_THAT(result, Exits(1));

@@ -252,6 +252,7 @@ TEST(SiteFile, ErrorsNameTheFileTheLineAndTheNearestName) {
       {with("[platform.slurm]\nmax_pilot = 1"), 8, "\"max_pilots\""},
       {with("[platform.slurm]\ntime = '01:00:00'"), 8, "duration"},
       {with("[platform.slurm]\nsbatch_args = '--wait'"), 8, "--wait"},
+      {with("[platform.flux]\nnodes = 2"), 8, "\"nodes_per_pilot\""},
       {with("[family.a]\nextends = 'a'"), 8, "circle"}};
   for (const auto& [text, line, hint] : cases) {
     const absl::Status status = ParseSite(text, "site.toml").status();
