@@ -130,6 +130,8 @@ void AssumeNodes(const Strings& chosen, Site& site) {
   if (chosen.empty()) return;
   const std::set<std::string> nodes(chosen.begin(), chosen.end());
   for (PlatformConfig& config : site.platforms) {
+    // --node seldom names the nodes of a platform that only builds.
+    if (config.modes.empty()) continue;
     config.platform.mutable_nodes()->Assign(nodes.begin(), nodes.end());
     ConfinePilotsToNodes(config.platform);
   }

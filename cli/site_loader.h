@@ -35,7 +35,7 @@ absl::StatusOr<Strings> RequirePlatforms(const SiteOptions& options,
                                          const State& state, Site& site);
 
 // For a dry run, which cannot ask a batch system whose nodes they are: confines
-// every platform's pilots to the nodes that --node has `chosen`, if any.
+// each tested platform's pilots to the nodes that --node has `chosen`, if any.
 void AssumeNodes(const Strings& chosen, Site& site);
 
 }  // namespace reprofarm

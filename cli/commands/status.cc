@@ -110,8 +110,10 @@ absl::StatusOr<Exit> ExecuteStatus(const StatusOptions& options) {
     summary = WithoutTasks(farm);
     const std::string text =
         options.common.json ? StatusJson(farm) : Printable(StatusText(farm));
+    // With no coordinator this is the last text, and a warning may precede it.
+    const bool clear = redraw && !farm.address().empty();
     if (text != shown)
-      std::cout << (redraw          ? "\x1b[H\x1b[2J"
+      std::cout << (clear           ? "\x1b[H\x1b[2J"
                     : shown.empty() ? ""
                                     : "\n")
                 << text << std::flush;

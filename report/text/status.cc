@@ -3,6 +3,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "base/time.h"
+#include "core/findings/inquiry_kinds.h"
 #include "report/export/json_writer.h"
 #include "report/text/cell_text.h"
 #include "report/text/table.h"
@@ -69,7 +70,9 @@ std::string CampaignText(const v1::CampaignStatus& campaign) {
         &text, "    ", one.kind(), " ", one.finding(), ": ",
         Count(one.trials(), "trial"), ", ", SecondsText(one.took_ms()), " of ",
         FormatDuration(Duration(one.limit_ms())),
-        one.took_ms() > one.limit_ms() ? "; its last trials are ending" : "",
+        one.kind() == kinds::kReduce && one.took_ms() > one.limit_ms()
+            ? "; its last trials are ending"
+            : "",
         "\n");
   }
   return text + TasksText(campaign);

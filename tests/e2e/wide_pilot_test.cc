@@ -65,6 +65,11 @@ TEST_F(WidePilot, ADryRunKeepsToTheChosenNodes) {
   EXPECT_THAT(RunAll({"--dry-run", "--node", "n2"}),
               testing::AllOf(Exits(0), Prints("--nodes=1 "),
                              Prints("all nodes but n2\n")));
+  EXPECT_THAT(Call({"run", "--site", SOURCE_DIR "/configs/sites/lumi.toml",
+                    "--dry-run", "--node", "gpu1", "programs"})
+                  .out,
+              testing::Not(testing::ContainsRegex(
+                  "Pilots for cpu[^\n]*\n[^\n]*\n  # --exclude")));
 }
 
 TEST_F(WidePilot, GoesOnWhenOneOfItsNodesDies) {
@@ -74,12 +79,12 @@ TEST_F(WidePilot, GoesOnWhenOneOfItsNodesDies) {
   ASSERT_TRUE(Eventually([&] { return !Read("notes/begun").empty(); }));
   const Strings job = Queue();
   ASSERT_THAT(Sandbox("crash", {"n3"}), Exits(0));
+  ASSERT_TRUE(run.Says("lost the worker on n3")) << run.Peek();
+  EXPECT_THAT(Call({"status"}), Prints("holds 3 nodes, but has 2 workers"));
   ASSERT_THAT(Execute({"scontrol", "update", "NodeName=n3", "State=DOWN",
                        "Reason=test"}),
               Exits(0));
-  ASSERT_TRUE(run.Says("lost the worker on n3")) << run.Peek();
   EXPECT_EQ(Queue(), job);
-  EXPECT_THAT(Call({"status"}), Prints("holds 3 nodes, but has 2 workers"));
   Write("notes/gate", "");
   const Result result = run.Wait();
   ASSERT_THAT(result, Exits(1));
