@@ -317,6 +317,9 @@ void CampaignWork::ReviewBuilders(Lane& lane, const PoolView& pool,
 
 void CampaignWork::ReviewLane(Lane& lane, const PoolView& pool, bool built,
                               Demand& demand, Effects& effects) {
+  // A pilot of several nodes starts its workers in another way, and two nodes
+  // are enough to test that.
+  if (extent_ == Extent::kCanaries) demand.nodes_without_backlog = 2;
   const Lanes& lanes = backlog_->lanes();
   const std::string& problem = lane.gate.problem();
   bool needs_any_node = extent_ == Extent::kCanaries
@@ -324,9 +327,6 @@ void CampaignWork::ReviewLane(Lane& lane, const PoolView& pool, bool built,
                             : !lane.queue.fresh().empty() ||
                                   trials_.WaitsIn(lane.index) ||
                                   (built && relay_->WaitsIn(lane));
-  // A pilot of several nodes starts its workers in another way, and two nodes
-  // are enough to test that.
-  if (extent_ == Extent::kCanaries) demand.nodes_without_backlog = 2;
   if (lane.runs_in) needs_any_node |= HasWork(lanes[*lane.runs_in]);
   // No GPU is asked for while it would have to wait for a builder.
   needs_any_node &= lanes.HasBuilder(lane, "");

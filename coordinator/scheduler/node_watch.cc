@@ -7,18 +7,17 @@
 namespace reprofarm {
 namespace {
 
-// Makes `later` answer for `earlier` as well.
-void JoinChecks(NodeWatch::Check& later,
-                const std::optional<NodeWatch::Check>& earlier) {
-  if (!earlier) return;
-  for (const v1::CanaryTask& canary : earlier->canaries) {
-    if (std::ranges::count(later.canaries, canary.campaign(),
+// Makes `check` answer for `other` as well. Its own canaries stay in front.
+void JoinChecks(NodeWatch::Check& check,
+                const std::optional<NodeWatch::Check>& other) {
+  if (!other) return;
+  for (const v1::CanaryTask& canary : other->canaries) {
+    if (std::ranges::count(check.canaries, canary.campaign(),
                            &v1::CanaryTask::campaign) == 0)
-      later.canaries.push_back(canary);
+      check.canaries.push_back(canary);
   }
-  later.awaited_by.insert(earlier->awaited_by.begin(),
-                          earlier->awaited_by.end());
-  later.urgent |= earlier->urgent;
+  check.awaited_by.insert(other->awaited_by.begin(), other->awaited_by.end());
+  check.urgent |= other->urgent;
 }
 
 }  // namespace
@@ -96,7 +95,7 @@ void NodeWatch::OnWorkerLeft(const WorkerRef& worker) {
   if (!left) return;
   const Checks& checks = left.mapped();
   Check& undone = undone_[worker.node][worker.pool];
-  undone = checks.running ? *checks.running : *checks.wanted;
+  undone = checks.running.value_or(Check());
   JoinChecks(undone, checks.wanted);
 }
 

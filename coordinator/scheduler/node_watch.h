@@ -33,7 +33,8 @@ class NodeWatch {
   void Release(const std::string& node) { quarantined_.erase(node); }
 
   struct Check {
-    // One for each campaign whose attempts gave the reason, the latest first.
+    // One for each campaign whose attempts gave the reason. The first whose
+    // campaign is still open is run.
     std::vector<v1::CanaryTask> canaries;
     // The campaigns that may not end before it has.
     std::set<CampaignId> awaited_by;

@@ -65,11 +65,13 @@ TEST_F(WidePilot, ADryRunKeepsToTheChosenNodes) {
   EXPECT_THAT(RunAll({"--dry-run", "--node", "n2"}),
               testing::AllOf(Exits(0), Prints("--nodes=1 "),
                              Prints("all nodes but n2\n")));
-  EXPECT_THAT(Call({"run", "--site", SOURCE_DIR "/configs/sites/lumi.toml",
-                    "--dry-run", "--node", "gpu1", "programs"})
-                  .out,
-              testing::Not(testing::ContainsRegex(
-                  "Pilots for cpu[^\n]*\n[^\n]*\n  # --exclude")));
+  const Result lumi =
+      Call({"run", "--site", SOURCE_DIR "/configs/sites/lumi.toml", "--dry-run",
+            "--node", "gpu1", "programs"});
+  EXPECT_THAT(lumi, testing::AllOf(Exits(0), Prints("Pilots for cpu"),
+                                   Prints("all nodes but gpu1\n")));
+  EXPECT_THAT(lumi.out, testing::Not(testing::ContainsRegex(
+                            "Pilots for cpu[^\n]*\n[^\n]*\n  # --exclude")));
 }
 
 TEST_F(WidePilot, GoesOnWhenOneOfItsNodesDies) {
